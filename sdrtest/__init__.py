@@ -1,0 +1,2 @@
+"""Sufficient dimension reduction: how many linear combinations does a response need?"""
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Layer 3: fits, tests and criteria for K."""

@@ -1,0 +1,1 @@
+"""Layer 1: files, formulas and arrays become one validated sample."""

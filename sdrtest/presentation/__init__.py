@@ -1,0 +1,1 @@
+"""Layer 5: text, plots, HTML, the command line and the scikit-learn adapter."""
