@@ -1,0 +1,28 @@
+"""The two data sets of Sheather and McKean (1997)."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+FORMULAS = {"ethanol": "NOx ~ C + E", "athletes": "lbm ~ ht + wt + rcc"}
+
+
+def ethanol() -> pd.DataFrame:
+    """88 runs of a one-cylinder engine: exhaust NOx, compression ratio C, equivalence ratio E.
+
+    From Brinkman (1981), by way of R's lattice package and the Rdatasets collection.
+    """
+    return _load("ethanol")
+
+
+def athletes() -> pd.DataFrame:
+    """Blood and body measurements of 202 athletes at the Australian Institute of Sport.
+
+    From Telford and Cunningham (1991), by way of R's DAAG package and the Rdatasets collection.
+    """
+    return _load("athletes")
+
+
+def _load(name: str) -> pd.DataFrame:
+    with files(__name__).joinpath(f"{name}.csv").open("rb") as file:
+        return pd.read_csv(file)

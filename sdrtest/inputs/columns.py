@@ -1,0 +1,70 @@
+"""What a column holds: numbers or categories."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from sdrtest.errors import InputError
+
+MAX_COLUMNS = 300
+MAX_LEVELS = 100
+
+# A number, perhaps dressed in a currency sign, thousands marks, a percent sign or a unit.
+NUMBER_LIKE = r"\s*[^\w\s]{0,2}\s*\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s*(?:[^\w\s]|[A-Za-z]{1,3})?\s*"
+
+
+def interpret(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The column as floats or as a categorical, with its missing values still in place."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return _checked_levels(column.cat.remove_unused_categories())
+    if column.dtype.kind in "biuf":
+        return column.astype(float)
+    kind = types.infer_dtype(column, skipna=True)
+    if kind.startswith(("date", "time", "period", "complex", "interval")):
+        raise InputError(
+            f"Column {column.name!r} holds {kind} values. "
+            "Turn it into real numbers, such as days since a start date, or leave it out."
+        )
+    if kind == "boolean":
+        return column.astype("boolean").astype(float)
+    text = column.astype("string").str.strip().replace("", pd.NA)
+    counts = text.value_counts(sort=False)
+    values = counts.index.to_series()
+    unread = pd.to_numeric(values, errors="coerce").isna()
+    if not unread.any():
+        return pd.to_numeric(text).astype(float)
+    if counts[~unread | values.str.fullmatch(NUMBER_LIKE)].sum() > counts.sum() / 2:
+        odd = values[unread].iloc[0]
+        raise InputError(
+            f"Column {column.name!r} looks numeric, but row {text.eq(odd).fillna(False).idxmax()} "
+            f"holds {odd!r}. Write plain numbers or leave the cell empty; if the values are "
+            "labels, make the column categorical, in a formula with C()."
+        )
+    return _checked_levels(text.astype(object).astype("category"))
+
+
+def _checked_levels(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    levels, rows = len(column.cat.categories), int(column.count())
+    if levels > MAX_LEVELS or levels > max(rows / 2, 2):
+        raise InputError(
+            f"Column {column.name!r} has {levels} different labels in {rows} rows, like an ID, a "
+            f"date or free text. Leave it out, use it as the row index (--id), or merge its labels "
+            f"into at most {min(MAX_LEVELS, max(rows // 2, 2))} groups."
+        )
+    return column
+
+
+def check_width(count: int, what: str = "The predictors make") -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"{what} {count} columns, and the limit is {MAX_COLUMNS}. "
+            "Use fewer predictors, interactions or categories."
+        )
+
+
+def check_unique(frame: pd.DataFrame) -> None:
+    if frame.columns.has_duplicates:
+        twice = frame.columns[np.argmax(frame.columns.duplicated())]
+        raise InputError(f"Two columns are named {twice!r}. Rename or drop one.")

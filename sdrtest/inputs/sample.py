@@ -1,0 +1,159 @@
+"""The validated sample on which every later layer works."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdrtest.arrays import Array, blocks, squares
+from sdrtest.errors import InputError
+from sdrtest.inputs.conditioning import Conditioned, condition
+from sdrtest.inputs.encoding import Encoder
+from sdrtest.inputs.response import Response
+from sdrtest.inputs.sums import Sums, slice_sums, whole_sums
+
+SPARE_ROWS = 5
+
+# Gives the bounds of the slices in the sorted response.
+Cutter = Callable[[Response], Array]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of the user's table beyond the rows and columns in use."""
+
+    encoder: Encoder
+    index: "pd.Index[Any] | None"
+    missing: list[Any]
+    dropped: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows, finite and independent columns, and a response that varies."""
+
+    columns: Array
+    names: list[str]
+    response: Response
+    rows: Array
+    origin: Origin
+    conditioned: Conditioned
+    groups: Response | None = None
+
+    @property
+    def n(self) -> int:
+        return len(self.columns)
+
+    @property
+    def p(self) -> int:
+        return len(self.names)
+
+    def labels(self, positions: Array | slice = slice(None)) -> "pd.Index[Any]":
+        """The user's names for these rows."""
+        rows, index = self.rows[positions], self.origin.index
+        return pd.Index(rows) if index is None else index[rows]
+
+    def whitened(self, positions: Array | slice = slice(None)) -> Array:
+        """These rows of Z, the predictors with mean 0 and covariance I."""
+        c = self.conditioned
+        z: Array = c.x[positions] @ c.whitener
+        z -= c.mean @ c.whitener
+        return z
+
+    @cached_property
+    def centre(self) -> Array:
+        c = self.conditioned
+        centre: Array = c.shift + np.linalg.solve(c.mixing.T, c.mean)
+        return centre
+
+    @cached_property
+    def whitener(self) -> Array:
+        """Takes a direction on the Z scale to loadings on the columns."""
+        whitener: Array = self.conditioned.mixing @ self.conditioned.whitener
+        return whitener
+
+    @cached_property
+    def leverage(self) -> Array:
+        """Squared Mahalanobis distances from the mean."""
+        return np.concatenate([squares(self.whitened(rows)) for rows in blocks(self.n, self.p)])
+
+    @cached_property
+    def canonical_order(self) -> Array:
+        """An order that the rows' places and units do not affect, so that a seed has one effect."""
+        key = self.leverage.astype(np.float32)
+        order = np.argsort(key)
+        same = key[order[1:]] == key[order[:-1]]
+        tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False))
+        rows = order[tied]
+        keys = (self.response.values[rows], *self.columns[rows].T, key[rows])
+        order[tied] = rows[np.lexsort(keys)]
+        return order
+
+    @cached_property
+    def response_order(self) -> Array:
+        """The rows by increasing response, with ties in canonical order."""
+        rows = self.canonical_order
+        order: Array = rows[np.argsort(self.response.values[rows], kind="stable")]
+        return order
+
+    def take(self, positions: Array) -> "Sample":
+        """These rows alone, validated afresh: a column may have become constant."""
+        groups = self.groups and self.groups.take(positions)
+        columns, response = self.columns[positions], self.response.take(positions)
+        return build(columns, self.names, response, self.rows[positions], self.origin, groups)
+
+    def without(self, positions: Array | list[int]) -> "Sample":
+        return self.take(np.delete(np.arange(self.n), positions)) if len(positions) else self
+
+    def by_group(self) -> dict[Any, "Sample"]:
+        assert self.groups and self.groups.classes
+        samples = {}
+        for code in np.unique(self.groups.values).astype(int):
+            name = self.groups.classes[code]
+            try:
+                part = self.take(np.flatnonzero(self.groups.values == code))
+            except InputError as error:
+                raise InputError(f"In the group {name!r}: {error}") from error
+            samples[name] = replace(part, groups=None)
+        return samples
+
+
+def build(
+    columns: Array,
+    names: list[str],
+    response: Response,
+    rows: Array,
+    origin: Origin,
+    groups: Response | None = None,
+    cutter: Cutter | None = None,
+) -> Sample:
+    """Validate complete, finite rows. With a cutter, the same pass also sums each slice."""
+    require_rows(*columns.shape, columns.shape[1] + SPARE_ROWS, origin)
+    if response.n_distinct == 1:
+        raise InputError(
+            f"The response {response.name!r} is constant, so there is nothing to explain. "
+            "Choose a response that varies."
+        )
+
+    def summarise(x: Array) -> Sums:
+        return slice_sums(x, response.order, cutter(response)) if cutter else whole_sums(x)
+
+    columns = np.ascontiguousarray(columns)
+    conditioned = condition(columns, names, summarise)
+    if conditioned.dropped:
+        columns, names = columns[:, conditioned.kept], [names[j] for j in conditioned.kept]
+        origin = replace(origin, dropped=origin.dropped | conditioned.dropped)
+    return Sample(columns, names, response, rows, origin, conditioned, groups)
+
+
+def require_rows(n: int, p: int, needed: int, origin: Origin) -> None:
+    if n < needed:
+        lost = len(origin.missing)
+        raise InputError(
+            f"Too few rows: {p} predictor{'s need' if p > 1 else ' needs'} at least {needed} rows, "
+            f"and there are {n}{f' ({lost} more have missing values)' if lost else ''}. "
+            "Add rows or use fewer predictors."
+        )
