@@ -19,5 +19,9 @@ def unknown(what: str, name: object, choices: Iterable[object]) -> InputError:
     """An error for a name that is not among the choices, with the nearest one if any is near."""
     known = {str(choice).casefold(): str(choice) for choice in choices}
     near = difflib.get_close_matches(str(name).casefold(), known, n=1)
-    hint = f"Did you mean {known[near[0]]!r}?" if near else f"Choose from {listing(known.values(), 16)}."
+    hint = (
+        f"Did you mean {known[near[0]]!r}?"
+        if near
+        else f"Choose from {listing(known.values(), 16)}."
+    )
     return InputError(f"There is no {what} {name!r}. {hint}")

@@ -49,7 +49,15 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types. A table becomes a list of rows, and NaN becomes None."""
         own = [f.name for f in dataclasses.fields(self) if not f.metadata]
-        names = ["verdict", *own[2:], "n", "predictors", "missing_rows", "dropped_columns", *own[:2]]
+        names = [
+            "verdict",
+            *own[2:],
+            "n",
+            "predictors",
+            "missing_rows",
+            "dropped_columns",
+            *own[:2],
+        ]
         values = {name: getattr(self, name) for name in names}
         return {name: plain(value) for name, value in values.items()} | {
             "response": self.sample.response.name,
@@ -112,7 +120,11 @@ def k_in_words(k: int, at_least: bool, p: int) -> str:
     if k == 0 and not at_least:
         return "K = 0: no dependence of the response on the predictors was found"
     if k == p:
-        return f"K = {k}, no reduction: the response needs as many directions as there are predictors"
+        return (
+            f"K = {k}, no reduction: the response needs as many directions as there are predictors"
+        )
     if at_least:
         return f"K is at least {k}: the search ended there"
-    return f"K = {k}: the response needs {k} linear combination{'s' * (k > 1)} of the {p} predictors"
+    return (
+        f"K = {k}: the response needs {k} linear combination{'s' * (k > 1)} of the {p} predictors"
+    )

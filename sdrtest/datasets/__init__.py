@@ -4,7 +4,8 @@ from importlib.resources import files
 
 import pandas as pd
 
-FORMULAS = {"ethanol": "NOx ~ C + E", "athletes": "lbm ~ ht + wt + rcc"}
+# The response and predictors that the paper uses.
+REGRESSIONS = {"ethanol": ("NOx", ["C", "E"]), "athletes": ("lbm", ["ht", "wt", "rcc"])}
 
 
 def ethanol() -> pd.DataFrame:

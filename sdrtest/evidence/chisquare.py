@@ -21,7 +21,9 @@ class Weights(NamedTuple):
         """With no variance to refer to, nothing can be rejected."""
         usable = (self.total > 1e-9) & (self.square > 0)
         scale = np.where(usable, self.total, 1) / np.where(usable, self.square, 1)
-        return np.where(usable, chdtrc(np.where(usable, self.total, 1) * scale, statistic * scale), 1.0)
+        return np.where(
+            usable, chdtrc(np.where(usable, self.total, 1) * scale, statistic * scale), 1.0
+        )
 
     def copies(self, count: Array | float) -> "Weights":
         return Weights(self.total * count, self.square * count)
@@ -54,7 +56,9 @@ def product_weights(w: Array, factor: Array) -> Weights:
     rows = np.argsort(lengths, axis=-1)[..., evenly(n, most)]
     subset = np.take_along_axis(w, rows[..., None], -2), np.take_along_axis(factor, rows, -1)
     own = (np.take_along_axis(lengths, rows, -1) ** 2).sum(axis=-1)
-    pairs = (covariance_weights(_products(*subset)).square * (most - 1) ** 2 - own) / (most**2 - most)
+    pairs = (covariance_weights(_products(*subset)).square * (most - 1) ** 2 - own) / (
+        most**2 - most
+    )
     return Weights(total, np.maximum(pairs, 0) + (lengths**2).mean(axis=-1) / n)
 
 

@@ -14,6 +14,7 @@ from sdrtest.inputs.sample import Sample
 from sdrtest.moments.methods import Method, parse_method
 
 NAMES = {"sir": "SIR", "save": "SAVE", "phd": "PHD (residual)", "phd_y": "PHD (response)"}
+THEORY = {"sir": "normal", "save": "general", "phd": "general", "phd_y": "general"}
 PHD_KINDS = {"residual": "phd", "response": "phd_y"}
 
 
@@ -23,7 +24,7 @@ def sir_test(
     *,
     n_slices: int | None = None,
     slicing: str = "quantile",
-    theory: str = "normal",
+    theory: str = THEORY["sir"],
     alpha: float = 0.05,
     max_k: int = MAX_K,
     groups: Any = None,
@@ -42,7 +43,7 @@ def save_test(
     *,
     n_slices: int | None = None,
     slicing: str = "quantile",
-    theory: str = "general",
+    theory: str = THEORY["save"],
     alpha: float = 0.05,
     max_k: int = MAX_K,
 ) -> Selection:
@@ -56,7 +57,7 @@ def phd_test(
     y: Any = None,
     *,
     kind: str = "residual",
-    theory: str = "general",
+    theory: str = THEORY["phd"],
     alpha: float = 0.05,
     max_k: int = MAX_K,
 ) -> Selection:
@@ -68,10 +69,13 @@ def phd_test(
     return classical_test(spec.prepare(X, y), spec, theory, alpha, max_k)
 
 
-def classical_test(sample: Sample, spec: Method, theory: str, alpha: float, max_k: int) -> Selection:
+def classical_test(
+    sample: Sample, spec: Method, theory: str, alpha: float, max_k: int
+) -> Selection:
     """On a chain, the last, deflated kernel is tested, and the earlier directions are added."""
     theory = check.choice("theory", theory, ("normal", "general"))
     alpha, max_k = check.level(alpha), min(check.whole("max_k", max_k, 1), sample.p)
+    spec.require(sample)
     kernel, ks = spec.steps[-1], np.arange(spec.fixed, min(max_k + 1, sample.p))
     tested = pooled_within_groups(sample, spec) if sample.groups else sample
     moments = spec.moments(tested)
@@ -93,10 +97,13 @@ def classical_test(sample: Sample, spec: Method, theory: str, alpha: float, max_
             "no degrees of freedom for them."
         )
     if kernel != "sir" and sample.n > (most := rows_for_weights(sample.p)):
-        notes.append(f"General theory took its degrees of freedom from {most:,} or more evenly spread rows.")
+        notes.append(
+            f"General theory took its degrees of freedom from {most:,} or more evenly spread rows."
+        )
     return Selection(
         sample=sample,
-        settings=method_settings(spec, moments) | {"theory": theory, "alpha": alpha, "max_k": max_k},
+        settings=method_settings(spec, moments)
+        | {"theory": theory, "alpha": alpha, "max_k": max_k},
         notes=tuple(notes),
         name=f"{'Partial ' * bool(sample.groups)}{NAMES[kernel]} test",
         k=k,

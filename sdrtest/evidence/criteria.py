@@ -37,7 +37,9 @@ class Criterion:
         default = "likelihood" if sliced else "ratio"
         kind = check.choice("kind", kind or default, ("ratio", "likelihood"))
         if kind == "likelihood" and not sliced:
-            raise InputError('kind="likelihood" is for sliced kernels such as SIR. Use kind="ratio".')
+            raise InputError(
+                'kind="likelihood" is for sliced kernels such as SIR. Use kind="ratio".'
+            )
         if penalty is not None and not (isinstance(penalty, Real) and 0 < penalty < math.inf):
             raise InputError(f"penalty must be a positive number, not {penalty!r}.")
         return cls(spec, kind, penalty)
@@ -82,8 +84,11 @@ class Criterion:
         penalty = float(self.constant(moments)[0])
         return Bic(
             sample=sample,
-            settings=method_settings(self.spec, moments) | {"kind": self.kind, "penalty": penalty, "max_k": max_k},
-            notes=(f"At this n and p the criterion can only choose a K from {self.first} to {reach}.",),
+            settings=method_settings(self.spec, moments)
+            | {"kind": self.kind, "penalty": penalty, "max_k": max_k},
+            notes=(
+                f"At this n and p the criterion can only choose a K from {self.first} to {reach}.",
+            ),
             name=f"BIC on {self.spec.name.upper()}",
             k=k,
             at_least=k in (max_k, reach),

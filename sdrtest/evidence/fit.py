@@ -158,13 +158,17 @@ def canonical_correlations(a: Any, b: Any, X: Any = None) -> Array:
     spans = [x @ first, x @ second]
     for span in spans:
         lengths = np.linalg.norm(span, axis=0)
-        if not lengths.all() or (span.size and np.linalg.matrix_rank(span / lengths) < len(lengths)):
+        if not lengths.all() or (
+            span.size and np.linalg.matrix_rank(span / lengths) < len(lengths)
+        ):
             raise InputError("The columns of a basis are linearly dependent. Drop the spare ones.")
     return cosines(*spans)
 
 
 def _finite_matrix(data: Any, name: str) -> Array:
     table = pd.DataFrame(as_table(data))
-    if any(dtype.kind not in "biuf" for dtype in table.dtypes) or not np.isfinite(table).all(axis=None):
+    if any(dtype.kind not in "biuf" for dtype in table.dtypes) or not np.isfinite(table).all(
+        axis=None
+    ):
         raise InputError(f"{name} must hold only finite numbers. Remove text and missing values.")
     return table.to_numpy(float)

@@ -28,7 +28,10 @@ class Scaling:
         ordered, each = np.sort(columns.T), np.arange(columns.shape[1])
         n = ordered.shape[1]
         median = (ordered[:, n // 2] + ordered[:, (n - 1) // 2]) / 2
-        lower, higher = (ordered < median[:, None]).sum(axis=1), (ordered > median[:, None]).sum(axis=1)
+        lower, higher = (
+            (ordered < median[:, None]).sum(axis=1),
+            (ordered > median[:, None]).sum(axis=1),
+        )
         # Three quarters of the way out on one side is 1.15 standard deviations of a normal.
         below = (median - ordered[each, (lower + 2) // 4]) / 1.15
         above = (ordered[each, n - 1 - (higher + 2) // 4] - median) / 1.15
@@ -48,18 +51,22 @@ class Screen:
     outlyingness: Array
     rows: Array
     reasons: list[str]
+    discrete: Array  # for each column, whether a few values make up nearly all of it
 
 
 def screen(sample: Sample) -> Screen:
     columns = sample.columns
     few = sample.n <= REFERENCE_ROWS
-    reference = columns if few else columns[sample.canonical_order[evenly(sample.n, REFERENCE_ROWS)]]
+    reference = (
+        columns if few else columns[sample.canonical_order[evenly(sample.n, REFERENCE_ROWS)]]
+    )
     scaling = Scaling.of(reference)
     scaled = scaling(reference)
-    cell_cutoff = max(FAR_CELL, 2 * _quantile(np.abs(scaled).max(axis=1), BULK))
+    cell_cutoff = cutoff_for(np.abs(scaled).max(axis=1), FAR_CELL)
     levels = [_levels(column) for column in reference.T]
     # Columns that are mostly a few repeated values have no elliptical bulk to measure from.
-    joint = np.array([share < 0.9 for _, share in levels]) & ((scaled == 0).mean(axis=0) < 0.5)
+    discrete = np.array([share >= 0.9 for _, share in levels])
+    joint = ~discrete & ((scaled == 0).mean(axis=0) < 0.5)
     centre, whitener, cutoff = _bulk(scaled[:, joint])
     spread_out = np.zeros((sample.p, len(whitener)))
     spread_out[joint] = whitener
@@ -85,7 +92,11 @@ def screen(sample: Sample) -> Screen:
             else f"far from the bulk of the predictors: robust distance "
             f"{distances[row] * cutoff**0.5:.3g}, cutoff {cutoff**0.5:.3g}"
         )
-    return Screen(outlyingness, found, reasons)
+    return Screen(outlyingness, found, reasons, discrete)
+
+
+def cutoff_for(scores: Array, least: float) -> float:
+    return max(least, 2 * _quantile(scores, BULK))
 
 
 def _quantile(values: Array, share: float) -> float:
@@ -103,8 +114,10 @@ def _bulk(scaled: Array) -> tuple[Array, Array, float]:
     def cutoff() -> float:
         return float(max(ratio * _quantile(distances, 0.5), 2.5 * _quantile(distances, BULK), q))
 
-    for share in (0.6, 0.75, BULK, None):
-        core = scaled[distances <= (_quantile(distances, share) if share else cutoff()) * (1 + 1e-9)]
+    for share in (0.6, 0.75, BULK, None, None, None):
+        core = scaled[
+            distances <= (_quantile(distances, share) if share else cutoff()) * (1 + 1e-9)
+        ]
         centre = core.mean(axis=0)
         core -= centre
         whitener = np.linalg.inv(np.linalg.cholesky(core.T @ core / len(core) + 1e-3 * np.eye(q))).T

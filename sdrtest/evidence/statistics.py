@@ -35,7 +35,9 @@ def slices_formed(m: Moments) -> Array:
     return formed
 
 
-def sir_statistic(m: Moments, spectrum: Spectrum, ks: Array, groups: Array | None = None) -> Statistic:
+def sir_statistic(
+    m: Moments, spectrum: Spectrum, ks: Array, groups: Array | None = None
+) -> Statistic:
     """Li (1991), and Bura and Cook (2001). For partial SIR, `groups` marks each group's slices."""
     n_groups = 1 if groups is None else len(groups)
 

@@ -108,17 +108,15 @@ class Sample:
     def without(self, positions: Array | list[int]) -> "Sample":
         return self.take(np.delete(np.arange(self.n), positions)) if len(positions) else self
 
-    def by_group(self) -> dict[Any, "Sample"]:
-        assert self.groups and self.groups.classes
-        samples = {}
-        for code in np.unique(self.groups.values).astype(int):
-            name = self.groups.classes[code]
-            try:
-                part = self.take(np.flatnonzero(self.groups.values == code))
-            except InputError as error:
-                raise InputError(f"In the group {name!r}: {error}") from error
-            samples[name] = replace(part, groups=None)
-        return samples
+    def group(self, code: int) -> "Sample":
+        assert self.groups
+        return replace(self.take(np.flatnonzero(self.groups.values == code)), groups=None)
+
+    def positions_of(self, part: "Sample") -> Array:
+        """Where the rows of a part of this sample lie in it."""
+        order = np.argsort(self.rows)
+        positions: Array = order[self.rows[order].searchsorted(part.rows)]
+        return positions
 
 
 def build(

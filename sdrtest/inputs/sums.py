@@ -34,7 +34,9 @@ def slice_sums(x: Array, order: Array | None, cuts: Array) -> Sums:
     for block in blocks(int(counts.max()), counts.shape[-1] * p):
         steps = np.arange(block.start, block.stop)
         places = starts[..., None] + steps
-        rows = flat.take(places if order is None else order.take(places, mode="clip"), 0, mode="clip")
+        rows = flat.take(
+            places if order is None else order.take(places, mode="clip"), 0, mode="clip"
+        )
         if block.stop > counts.min():
             rows[np.broadcast_to(steps >= counts[..., None], places.shape)] = 0
         totals += np.ones(len(steps)) @ rows

@@ -17,7 +17,9 @@ class Full(Moments):
 
     def __init__(self, sample: Sample, slicing: Slicing) -> None:
         self.order = sample.response_order
-        super().__init__(sample.whitened(self.order), sample.response.sorted, sample.response, slicing)
+        super().__init__(
+            sample.whitened(self.order), sample.response.sorted, sample.response, slicing
+        )
 
     @cached_property
     def third_moments(self) -> Array:
@@ -42,7 +44,7 @@ class Full(Moments):
             return start - (start > gone), end - (end > gone)
 
         cuts = self.slicing.apply(ties, n - 1, (n,))
-        restored: Array = cuts + (cuts > gone)
+        restored: Array = cuts + (cuts >= np.maximum(gone, 1))
         return restored
 
     @cached_property
@@ -57,8 +59,7 @@ class Full(Moments):
         return bounds, totals, grams
 
     def deletions(self) -> Iterator["Deleted"]:
-        slices = self.source.n_distinct if self.slicing.by_value(self.source) else self.slicing.count
-        for rows in blocks(self.n, slices * self.p**2, 2**17):
+        for rows in blocks(self.n, self.slicing.most(self.source) * self.p**2, 2**17):
             yield Deleted(self, np.arange(rows.start, rows.stop))
 
 

@@ -64,6 +64,10 @@ class Method:
     def prepare(self, X: Any, y: Any, groups: Any = None) -> Sample:
         """Validate the data, and that this method applies to them."""
         sample = prepare(X, y, groups=groups, cutter=self.slicing.cuts if self.sliced else None)
+        self.require(sample)
+        return sample
+
+    def require(self, sample: Sample) -> None:
         for step, kernel in zip(self.steps, self.kernels, strict=True):
             if kernel.ordered:
                 sample.response.require_order(step.upper())
@@ -72,10 +76,14 @@ class Method:
                 f"The earlier steps of {self.name.upper()} take {self.fixed} of {sample.p} "
                 "dimensions, which leaves the last step none. Take fewer directions."
             )
-        return sample
 
     def moments(self, sample: Sample) -> Moments:
         return SampleMoments(sample, self.slicing)
+
+    def rank(self, spectrum: Spectrum) -> int:
+        """Past this many, the eigenvectors are rounding error."""
+        strengths = spectrum.strengths[self.fixed :]
+        return self.fixed + int(np.count_nonzero(strengths > 1e-12))
 
     def spectrum(self, moments: Moments, vectors: bool = True) -> Spectrum:
         """Without `vectors`, the last step's eigenvectors are skipped, which halves the work."""
@@ -112,7 +120,9 @@ def parse_method(
     *counts, last = _counts(steps, directions)
     taken = tuple(1 if count is None else count for count in counts)
     total = None if last is None else sum(taken) + last
-    return Method(steps, taken, Slicing(check.whole("n_slices", n_slices, 2, MAX_SLICES), rule), weight, total)
+    return Method(
+        steps, taken, Slicing(check.whole("n_slices", n_slices, 2, MAX_SLICES), rule), weight, total
+    )
 
 
 def _counts(
@@ -132,6 +142,8 @@ def _counts(
             f"written, or a mapping such as {{{steps[0]!r}: 1}}."
         )
     return [
-        None if count is None else check.whole(f"directions for {step}", count, 0, 1 if step == "ols" else None)
+        None
+        if count is None
+        else check.whole(f"directions for {step}", count, 0, 1 if step == "ols" else None)
         for step, count in zip(steps, given, strict=True)
     ]

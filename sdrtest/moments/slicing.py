@@ -74,6 +74,9 @@ class Slicing:
         """Whether each distinct response gets a slice of its own."""
         return response.classes is not None or response.n_distinct <= self.count
 
+    def most(self, response: Response) -> int:
+        return response.n_distinct if self.by_value(response) else self.count
+
     def apply(self, ties: Ties, n: int, batch: tuple[int, ...] = ()) -> Array:
         return RULES[self.rule](ties, n, self.count, batch)
 

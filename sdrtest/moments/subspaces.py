@@ -11,7 +11,9 @@ def eigen(matrix: Array) -> tuple[Array, Array]:
     if (values[..., 0] >= -1e-12 * values[..., -1]).all():
         return values[..., ::-1], vectors[..., ::-1]
     order = np.argsort(-np.abs(values), axis=-1)
-    return np.take_along_axis(values, order, -1), np.take_along_axis(vectors, order[..., None, :], -1)
+    return np.take_along_axis(values, order, -1), np.take_along_axis(
+        vectors, order[..., None, :], -1
+    )
 
 
 def eigenvalues(matrix: Array) -> Array:

@@ -145,4 +145,4 @@ def cases(tier, reps, seed, pen_digits=None):
             yield from draw(suite.LINKS, families, sizes)
 
 
-TIERS = "usual hard large links columns columns-large shape deep narrow wide real".split()
+TIERS = ["usual", "hard", "large", "links", "columns", "columns-large", "shape", "deep", "narrow", "wide", "real"]

@@ -55,7 +55,9 @@ def descend(z: Array, fit: IndexFit, steps: int) -> IndexFit:
         deviations = np.sqrt(smooth.variances)[:, None]
         j = jacobians(smooth.gradients / deviations[..., None], rest.T @ z)
         j -= j.sum(axis=2, keepdims=True) / j.shape[2]
-        absorbed = (j.reshape(-1, j.shape[2]) @ smooth.design.T @ smooth.vectors).reshape(*j.shape[:2], -1)
+        absorbed = (j.reshape(-1, j.shape[2]) @ smooth.design.T @ smooth.vectors).reshape(
+            *j.shape[:2], -1
+        )
         information = (j @ j.mT - absorbed * smooth.inverses[:, None] @ absorbed.mT).sum(axis=0)
         score = (j @ ((smooth.targets - smooth.fitted) / deviations)[..., None]).sum(axis=0)
         tilt = rest @ np.linalg.solve(information + 2 * np.eye(len(score)), score).reshape(k, -1).T
@@ -104,9 +106,21 @@ def by_importance(fit: IndexFit) -> Array:
     return ordered
 
 
-def explained(problem: Problem, fit: IndexFit) -> float:
-    """The share of the scores' variance that the fit explains, adjusted for its freedom."""
+def explained(problem: Problem, fit: IndexFit, smaller: IndexFit | None) -> float:
+    """The share of the scores' variance that the indices explain, adjusted for the freedom used.
+
+    A grid in more dimensions is coarser, so the fit also gets to build on the smaller one.
+    """
     (p, k), (m, n) = fit.directions.shape, problem.scores.shape
-    used = 1 + fit.smooth.degrees_of_freedom[:m] + k * (p - k) / m
-    left = squares(problem.scores - fit.smooth.fitted[:m]) * (n - 1) / np.maximum(n - used, 1)
-    return float(1 - left.sum() / squares(problem.scores).sum())
+
+    def share(smooths: list[Smooth]) -> float:
+        used = 1 + sum(smooth.degrees_of_freedom[:m] for smooth in smooths) + k * (p - k) / m
+        left = squares(problem.scores - sum(smooth.fitted[:m] for smooth in smooths))
+        return float(
+            1 - (left * (n - 1) / np.maximum(n - used, 1)).sum() / squares(problem.scores).sum()
+        )
+
+    if smaller is None:
+        return share([fit.smooth])
+    added = Smooth(fit.smooth.u, problem.scores - smaller.smooth.fitted[:m], fit.smooth.grid)
+    return max(share([fit.smooth]), share([smaller.smooth, added]))

@@ -64,7 +64,9 @@ def class_scores(response: Response) -> Array:
     """One indicator for each class, scaled so that a rare class cannot drown the others."""
     indicators = response.values == np.unique(response.values)[:, None]
     shares = indicators.mean(axis=1, keepdims=True)
-    scores: Array = (indicators - shares) / np.sqrt(np.maximum(shares, 0.5 / len(shares)) * (1 - shares))
+    scores: Array = (indicators - shares) / np.sqrt(
+        np.maximum(shares, 0.5 / len(shares)) * (1 - shares)
+    )
     return scores
 
 

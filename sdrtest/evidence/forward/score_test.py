@@ -16,6 +16,9 @@ CELL_SIZE = 12
 RIDGE = 0.01
 # Resampled residuals are never smaller than this. Below it they are mostly the smoother's error.
 NOISE_FLOOR = 0.15
+# A direction seen only in the spread is less sure than first-order theory says, as noise in the
+# other targets' slopes passes for information. Its null draws get this much extra error.
+SPREAD_ERROR = 1.4
 
 
 class ScoreTest:
@@ -59,7 +62,9 @@ class ScoreTest:
         targets, gradients = problem.scores, smooth.gradients[: len(problem.scores)]
         if problem.has_spread:
             targets = with_spread(targets, leftover(targets[0]))
-            gradients = np.vstack([gradients, Smooth(smooth.u, targets[-1:], smooth.grid).gradients])
+            gradients = np.vstack(
+                [gradients, Smooth(smooth.u, targets[-1:], smooth.grid).gradients]
+            )
         residuals = leftover(targets)
         deviations = np.sqrt(squares(residuals) / n + 1e-12)
         scale = deviations if problem.ordered else np.full_like(deviations, deviations.mean())
@@ -103,7 +108,11 @@ class ScoreTest:
             sizes = []
             for batch in blocks(count, min(width, 2**16), 2**21 if width > 2**13 else 2**19):
                 rows = self.cells.permutations(rng, batch.stop - batch.start)
-                sizes.append(self._sizes(self._read(self.exchangeable.take(rows, axis=1))))
+                reading = self._read(self.exchangeable.take(rows, axis=1))
+                if len(self.residuals) > len(self.problem.scores):
+                    error = rng.standard_normal((len(rows), len(self.absorbed[-1])), np.float32)
+                    reading.scores[-1] += SPREAD_ERROR * error @ self.absorbed[-1]
+                sizes.append(self._sizes(reading))
             return np.vstack(sizes)
 
         handicaps = np.array([signal.handicap for signal in self.signals])
@@ -116,7 +125,9 @@ class ScoreTest:
         leads = []
         for signal in (self.signals[j] for j in strongest):
             if signal.shape == "wavy":
-                waves = np.array([self.observed.scores[j][0, self.features.ends[2] :] for j in signal.targets])
+                waves = np.array(
+                    [self.observed.scores[j][0, self.features.ends[2] :] for j in signal.targets]
+                )
                 column = squares(waves.reshape(len(waves), -1, len(WAVES))).sum(axis=0).argmax()
                 lead = self.rest.T @ np.linalg.inv(self.problem.sample.whitener)[:, column]
             else:

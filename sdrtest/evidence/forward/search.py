@@ -1,6 +1,5 @@
 """Test k = 0, 1, ... and stop at the first k that leaves nothing behind."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +16,10 @@ from sdrtest.evidence.forward.indices import (
 from sdrtest.evidence.forward.problem import Problem
 from sdrtest.evidence.forward.score_test import ScoreTest
 from sdrtest.evidence.forward.smoother import centre_count
+from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.montecarlo import Maximum
 from sdrtest.moments.subspaces import complement
 
-# Gives candidate bases with one more direction than the basis in hand.
-Starts = Callable[[Array], list[Array]]
 SUSPECTS = 200
 
 
@@ -62,7 +60,7 @@ class Search:
 
 def search(
     problem: Problem,
-    starts: Starts,
+    pair: KernelPair,
     *,
     alpha: float,
     max_k: int,
@@ -87,7 +85,9 @@ def search(
         )
 
     def ends_search(step: Step) -> bool:
-        return len(steps) + 1 >= least_steps and max(s.outcome.pvalue for s in (*steps, step)) > alpha
+        return (
+            len(steps) + 1 >= least_steps and max(s.outcome.pvalue for s in (*steps, step)) > alpha
+        )
 
     fit: IndexFit | None = None
     steps: list[Step] = []
@@ -95,14 +95,17 @@ def search(
     while (k := len(steps)) < max_k and testable(n, p, k):
         step = test(fit, k)
         if not ends_search(step):
-            candidates = [np.column_stack([found[k], lead]) for lead in step.leads] + starts(found[k])
+            candidates = [np.column_stack([found[k], lead]) for lead in step.leads] + pair.starts(
+                found[k]
+            )
             larger = settle(problem, best_start(problem, candidates, targets_after(problem, fit)))
             # The larger fit may show that the rejected one sat in a local optimum.
             if fit and (better := _better_within(problem, larger, fit)):
-                step, found[k], shares[k] = test(better, k), better.directions, explained(problem, better)
+                fit, step, found[k] = better, test(better, k), better.directions
+                shares[k] = max(shares[k], explained(problem, better, None))
+            found.append(larger.directions)
+            shares.append(explained(problem, larger, fit))
             fit = larger
-            found.append(fit.directions)
-            shares.append(explained(problem, fit))
         done = ends_search(step)
         steps.append(step)
         if done:
@@ -122,3 +125,9 @@ def _better_within(problem: Problem, larger: IndexFit, fit: IndexFit) -> IndexFi
         return None
     rival = IndexFit.at(problem.z, fit.smooth.targets, directions)
     return settle(problem, rival) if rival.loss < fit.loss else None
+
+
+def single_index(problem: Problem) -> IndexFit:
+    """The best one-index fit, with no test."""
+    starts = KernelPair(problem.sample).starts(np.zeros((len(problem.z), 0)))
+    return settle(problem, best_start(problem, starts, problem.scores))

@@ -65,7 +65,9 @@ class Features:
 
     def needed(self, shape: str) -> int:
         """How many leading features a shape reads."""
-        return int(self.ends[{"linear": 0, "interacting": 1, "curved": 2, "any": 2, "wavy": 3}[shape]])
+        return int(
+            self.ends[{"linear": 0, "interacting": 1, "curved": 2, "any": 2, "wavy": 3}[shape]]
+        )
 
 
 def _whitened(a: Array) -> tuple[Array, Array]:
@@ -113,6 +115,8 @@ class Reading:
 
     def _curvature(self, target: int) -> Array:
         if target not in self._curvatures:
-            hessian = self.scores[target].take(self.features.ends[1] + self.features.entries, axis=1)
+            hessian = self.scores[target].take(
+                self.features.ends[1] + self.features.entries, axis=1
+            )
             self._curvatures[target] = hessian @ hessian / 2
         return self._curvatures[target]

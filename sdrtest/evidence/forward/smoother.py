@@ -26,7 +26,9 @@ class Grid:
         k, n = u.shape
         count = centre_count(n, k, fineness)
         if k == 1:
-            centres = np.sort(u[0])[((np.arange(count) + 0.3) / (count - 0.4) * (n - 1)).astype(int), None]
+            centres = np.sort(u[0])[
+                ((np.arange(count) + 0.3) / (count - 0.4) * (n - 1)).astype(int), None
+            ]
         else:
             centres = _k_means(u, count)
         # The bulk's radius, relative to that of a standard normal.
@@ -77,7 +79,9 @@ class Smooth:
         inverses = 1 / (self.values + RIDGES[:, None])
         total = squares(targets) + n * LEAST_VARIANCE
         left = total - inverses @ projected.T**2
-        losses = n * np.log(left / total) + np.log1p(self.values / RIDGES[:, None]).sum(axis=1)[:, None]
+        losses = (
+            n * np.log(left / total) + np.log1p(self.values / RIDGES[:, None]).sum(axis=1)[:, None]
+        )
         best = losses.argmin(axis=0)
         self.inverses = inverses[best]
         self.coefficients = projected * self.inverses @ self.vectors.T

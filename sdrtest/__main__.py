@@ -1,0 +1,3 @@
+from sdrtest.presentation.cli import main
+
+raise SystemExit(main())

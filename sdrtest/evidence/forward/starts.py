@@ -1,0 +1,61 @@
+"""Iterative fits of a first- and a second-moment kernel, from which the forward fit sets out."""
+
+import numpy as np
+
+from sdrtest.arrays import Array
+from sdrtest.errors import InputError
+from sdrtest.inputs.sample import Sample
+from sdrtest.moments.kernels import KERNELS
+from sdrtest.moments.methods import Method, parse_method
+from sdrtest.moments.moments import Moments, SampleMoments
+from sdrtest.moments.slicing import Slicing
+from sdrtest.moments.subspaces import complement, deflated, eigen
+
+
+class KernelPair:
+    """CUVE|CUME, or SAVE|SIR for classes, unless another pair is named. Each kernel is formed once."""
+
+    def __init__(self, sample: Sample, pair: str | None = None) -> None:
+        self.sample = sample
+        self.spec = parse_method(
+            pair or ("save|sir" if sample.response.is_classes else "cuve|cume")
+        )
+        if len(self.spec.steps) != 2:
+            raise InputError(f'pair must name two methods, such as "phd|ols", not {pair!r}.')
+        for step in self.spec.steps:
+            parse_method(step).require(sample)
+        self.first, self.second = self.spec.steps
+        self._moments: dict[Slicing, Moments] = {}
+        self._kernels: dict[str, Array] = {}
+        self.kernel(self.second)  # CUVE's pass yields CUME as well
+
+    def moments(self, spec: Method) -> Moments:
+        return self._moments.setdefault(spec.slicing, SampleMoments(self.sample, spec.slicing))
+
+    def kernel(self, name: str) -> Array:
+        if name not in self._kernels:
+            spec = parse_method(name)
+            self._kernels[name] = KERNELS[name].matrix(self.moments(spec), spec.weight)
+        return self._kernels[name]
+
+    def extended(self, taken: Array, name: str, count: int) -> Array:
+        """These directions, then the leading ones of the kernel deflated by them."""
+        if not count:
+            return taken
+        rest = complement(taken) if taken.size else np.eye(len(taken))
+        return np.hstack([taken, rest @ eigen(deflated(self.kernel(name), rest))[1][:, :count]])
+
+    def split(self, from_first: int, k: int) -> Array:
+        """The iterative fit with this many of its k directions from the first method."""
+        first = self.extended(np.zeros((self.sample.p, 0)), self.first, from_first)
+        return self.extended(first, self.second, k - from_first)
+
+    def splits(self, k: int) -> list[Array]:
+        """Every split, up to the first kernel's rank: past it, eigenvectors are rounding error."""
+        values = np.abs(np.linalg.eigvalsh(self.kernel(self.first)))
+        rank = int((values > 1e-9 * values.max()).sum())
+        return [self.split(j, k) for j in range(min(k, rank) + 1)]
+
+    def starts(self, found: Array) -> list[Array]:
+        """Candidates with one more direction than those found."""
+        return [*self.splits(found.shape[1] + 1), self.extended(found, self.second, 1)]

@@ -1,0 +1,150 @@
+"""Permutation and bootstrap tests of dimension, for any kernel or chain."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from sdrtest.arrays import Array, Seed
+from sdrtest.errors import InputError
+from sdrtest.evidence.batches import Resampler, resample
+from sdrtest.evidence.fit import method_settings
+from sdrtest.evidence.montecarlo import Maximum
+from sdrtest.evidence.selection import MAX_K, Selection, by_k, first_accepted
+from sdrtest.inputs import options as check
+from sdrtest.moments.methods import Method, MethodOptions, Spectrum, parse_method
+from sdrtest.moments.moments import Moments
+from sdrtest.moments.subspaces import deflated, eigenvalues
+from sdrtest.results import INTERNAL
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ResamplingTest(Selection):
+    nulls: list[Maximum] = field(metadata=INTERNAL)
+
+
+def permutation_test(
+    X: Any,
+    y: Any = None,
+    *,
+    method: str = "sir",
+    max_k: int = MAX_K,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = 0,
+    n_jobs: int = 1,
+    **options: Unpack[MethodOptions],
+) -> ResamplingTest:
+    """Cook and Yin's test: keep y and the first k directions, and permute the rest.
+
+    It assumes that the rest is independent of those directions, as it is for normal predictors.
+    """
+    spec = parse_method(method, **options)
+    return _test("Permutation", X, y, spec, max_k, n_resamples, alpha, rng, n_jobs)
+
+
+def bootstrap_test(
+    X: Any,
+    y: Any = None,
+    *,
+    method: str = "sir",
+    max_k: int = MAX_K,
+    n_resamples: int = 999,
+    alpha: float = 0.05,
+    rng: Seed = 0,
+    n_jobs: int = 1,
+    **options: Unpack[MethodOptions],
+) -> ResamplingTest:
+    """Resample (y, first k directions) by rows, and the rest by rows drawn independently."""
+    spec = parse_method(method, **options)
+    return _test("Bootstrap", X, y, spec, max_k, n_resamples, alpha, rng, n_jobs)
+
+
+def leftover(spec: Method, m: Moments, k: int, spectrum: Spectrum | None = None) -> Array:
+    """n times what lies beyond the first k directions, for each kernel that is still to come.
+
+    Past a chain's earlier steps that is the last kernel alone. Before then, any may reject.
+    """
+    if k >= spec.fixed:
+        strengths = (spectrum or spec.spectrum(m, vectors=False)).strengths
+        return m.n * strengths[..., k:].sum(axis=-1, keepdims=True)
+    rest = (spectrum or spec.spectrum(m)).vectors[..., k:] if k else None
+    pending = spec.kernels[int((np.cumsum(spec.counts) <= k).sum()) :]
+    values = [eigenvalues(deflated(kernel.matrix(m, spec.weight), rest)) for kernel in pending]
+    totals = [kernel.strength(m, v).sum(axis=-1) for kernel, v in zip(pending, values, strict=True)]
+    return m.n * np.stack(totals, axis=-1)
+
+
+def _draw(
+    source: Resampler, spec: Method, ks: range, replace: bool, rng: np.random.Generator, count: int
+) -> Array:
+    """`source.z` holds the rows in the basis of the sample's eigenvectors."""
+    rows = source.bootstrap_rows(rng, count) if replace else None
+    others = (
+        rng.integers(source.n, size=(count, source.n))
+        if replace
+        else source.permuted_rows(rng, count)
+    )
+    x = source.z.take(others, axis=0)
+    draws = np.full((count, len(ks), len(spec.steps)), np.nan)
+    for k in ks:
+        if k:
+            x[..., k - 1] = source.z[:, k - 1] if rows is None else source.z[rows, k - 1]
+        found = leftover(spec, source.moments(x, rows), k)
+        draws[:, k, : found.shape[1]] = found
+    return draws
+
+
+def _test(
+    name: str,
+    X: Any,
+    y: Any,
+    spec: Method,
+    max_k: int,
+    count: int,
+    alpha: float,
+    rng: Seed,
+    n_jobs: int,
+) -> ResamplingTest:
+    alpha, count, seed = (
+        check.level(alpha),
+        check.whole("n_resamples", count, 1),
+        check.seed_of(rng),
+    )
+    if 1 / (count + 1) > alpha:
+        raise InputError(
+            f"With {count} resamples no p-value can be as small as alpha = {alpha:g}. "
+            f"Use n_resamples={int(np.ceil(1 / alpha)) - 1} or more."
+        )
+    sample = spec.prepare(X, y)
+    max_k = min(check.whole("max_k", max_k, 1), sample.p)
+    moments = spec.moments(sample)
+    spectrum = spec.spectrum(moments)
+    rank = max(spec.rank(spectrum), 1)
+    ks = range(min(max_k + 1, rank))
+    source = Resampler(sample, spec.slicing)
+    source.z = source.z @ spectrum.vectors
+    work = partial(_draw, source, spec, ks, name == "Bootstrap")
+    draws = resample(work, count, source.width(), seed, n_jobs, f"{name} test")
+    observed = [leftover(spec, moments, k, spectrum) for k in ks]
+    nulls = [Maximum(found, draws[:, k, : len(found)]) for k, found in enumerate(observed)]
+    pvalues = np.array([null.pvalue for null in nulls])
+    k = int(first_accepted(pvalues, alpha, max_k))
+    notes = []
+    if rank <= max_k and rank < sample.p:
+        notes.append(f"K = {rank} and above are not testable: the kernel has rank {rank} at most.")
+    if spec.fixed and k > spec.fixed:
+        notes.append(f"K counts the {spec.fixed} taken by the chain's earlier steps, sound or not.")
+    return ResamplingTest(
+        sample=sample,
+        settings=method_settings(spec, moments)
+        | {"alpha": alpha, "max_k": max_k, "n_resamples": count, "rng": seed},
+        notes=tuple(notes),
+        name=f"{name} test on {spec.name.upper()}",
+        k=k,
+        at_least=k in (max_k, rank),
+        table=by_k({"statistic": np.array([found[-1] for found in observed]), "pvalue": pvalues}),
+        eigenvalues=spectrum.values,
+        nulls=nulls,
+    )

@@ -1,0 +1,1 @@
+"""How far does a conclusion hang on a few rows?"""

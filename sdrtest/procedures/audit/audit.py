@@ -1,0 +1,237 @@
+"""Run every part of the audit, and say in one line whether the conclusion is stable."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdrtest.arrays import Seed
+from sdrtest.errors import InputError, listing
+from sdrtest.evidence.classical import phd_test, save_test, sir_test
+from sdrtest.evidence.criteria import bic
+from sdrtest.evidence.logratio_tests import quadrant_test, runs_test
+from sdrtest.evidence.order import augmentation, ladle
+from sdrtest.evidence.resampling import bootstrap_test, permutation_test
+from sdrtest.inputs import options as check
+from sdrtest.inputs.prepare import prepare
+from sdrtest.inputs.sample import SPARE_ROWS, Sample
+from sdrtest.moments.methods import MAX_SLICES
+from sdrtest.procedures.audit import sensitivity
+from sdrtest.procedures.audit.flips import FlipSearch
+from sdrtest.procedures.audit.kernel_subjects import (
+    BicSubject,
+    ClassicalSubject,
+    OrderSubject,
+    ResamplingSubject,
+)
+from sdrtest.procedures.audit.leave_one_out import leave_one_out
+from sdrtest.procedures.audit.other_subjects import DecideSubject, LogRatioSubject
+from sdrtest.procedures.audit.outliers import Outliers
+from sdrtest.procedures.audit.subject import UNTESTABLE, Subject, accepted_options
+from sdrtest.procedures.decide import decide
+from sdrtest.results import Result
+
+SUBJECTS: dict[str, tuple[type[Subject], Callable[..., Any], str]] = {
+    "sir": (ClassicalSubject, sir_test, "SIR test"),
+    "save": (ClassicalSubject, save_test, "SAVE test"),
+    "phd": (ClassicalSubject, phd_test, "PHD test"),
+    "bic": (BicSubject, bic, "BIC"),
+    "ladle": (OrderSubject, ladle, "ladle"),
+    "augmentation": (OrderSubject, augmentation, "augmentation estimator"),
+    "permutation": (ResamplingSubject, permutation_test, "permutation test"),
+    "bootstrap": (ResamplingSubject, bootstrap_test, "bootstrap test"),
+    "quadrant": (LogRatioSubject, quadrant_test, "quadrant test"),
+    "runs": (LogRatioSubject, runs_test, "runs test"),
+    "decide": (DecideSubject, decide, "decide procedure"),
+}
+FEW_ROWS = 3
+PATH_LENGTH = 5
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Audit(Result):
+    """`pvalue` is for K = `hypothesis`. `flip_set` is empty if none was found in `max_removed` rows."""
+
+    test: str
+    conclusion: str
+    hypothesis: int | None
+    pvalue: float | None
+    k: int | None
+    stable: bool
+    reason: str
+    flip_set: list[Any]
+    flip_conclusion: str | None
+    flip_rows_are_outliers: bool
+    max_removed: int
+    outliers: pd.DataFrame
+    outliers_change_conclusion: bool
+    leave_one_out: pd.DataFrame
+    removal_path: pd.DataFrame
+    slices: pd.DataFrame | None
+    bootstrap: pd.DataFrame | None
+
+    @property
+    def verdict(self) -> str:
+        return f"{'Stable' if self.stable else 'Fragile'}: {self.conclusion}, {self.reason}."
+
+
+def audit(
+    X: Any,
+    y: Any = None,
+    *,
+    test: str = "sir",
+    k: int = 1,
+    remove: Sequence[Any] | int = PATH_LENGTH,
+    beside: Sequence[str] = (),
+    max_removed: int | None = None,
+    slice_counts: Sequence[int] | None = None,
+    n_bootstrap: int | None = None,
+    rng: Seed = 0,
+    n_jobs: int = 1,
+    **options: Any,
+) -> Audit:
+    """Audit a test of K = k, or the K chosen by a criterion or by "decide". `options` go to it.
+
+    The removal path drops the rows labelled in `remove`, or that many of the most outlying, and
+    shows the tests named in `beside` too. The flip set is sought among up to `max_removed` rows.
+    """
+    sample, seed = prepare(X, y), check.seed_of(rng)
+    test = check.choice("test", test, SUBJECTS)
+    subject = _subject(test, sample, k, options, seed)
+    outcome = subject.run(sample, seed)
+    if outcome.conclusion == UNTESTABLE:
+        raise InputError(
+            f"The {subject.label} cannot test K = {k} on these data. Audit a smaller k."
+        )
+    others = {}
+    for name in [beside] if isinstance(beside, str) else beside:
+        name = check.choice("test", name, SUBJECTS)
+        shared = (
+            accepted_options(SUBJECTS[name][1]).keys()
+            & options.keys()
+            & {"alpha", "n_slices", "slicing"}
+        )
+        others[name] = _subject(name, sample, k, {key: options[key] for key in shared}, seed)
+    if slice_counts is not None:
+        slice_counts = [check.whole("slice_counts", h, 2, MAX_SLICES) for h in slice_counts]
+    if n_bootstrap is None:
+        n_bootstrap = min(subject.n_bootstrap, max(20, 20_000_000 // (sample.n * sample.p)))
+    n_bootstrap = check.whole("n_bootstrap", n_bootstrap, 0)
+
+    outliers, room = Outliers.of(sample), sample.n - sample.p - SPARE_ROWS
+    path = _path_rows(sample, remove, outliers, room)
+    if max_removed is None:
+        max_removed = max(min(sample.n // 10, 8), len(outliers.reasons), 1)
+    max_removed = min(check.whole("max_removed", max_removed, 1), room)
+    effects = leave_one_out(subject, sample, outcome, n_jobs)
+    search = FlipSearch(subject, sample, outcome)
+    flip = search.smallest(effects, outliers, max_removed)
+    outlying = list(outliers.reasons)
+    hangs_on_outliers = search.flips(outlying)
+    slices = sensitivity.slice_sensitivity(subject, sample, outcome, slice_counts, n_jobs)
+    flip_labels, flip_is_outlying = (
+        sample.labels(np.array(flip, int)).tolist(),
+        bool(flip) and set(flip) <= set(outlying),
+    )
+    stable, reason = _judgement(
+        flip_labels,
+        flip_is_outlying,
+        len(outlying) * hangs_on_outliers,
+        max_removed,
+        slices,
+        subject.caveats(sample, outcome),
+    )
+    columns = sensitivity.outcome_columns(effects.pvalue, effects.k, effects.conclusion, outcome)
+    columns |= {
+        "influence": effects.influence,
+        "outlyingness": outliers.outlyingness,
+        "exact": effects.exact,
+    }
+    approximate = f"Leave-one-out is approximate, but for the {effects.exact.sum()} leading rows, which were refitted."
+    return Audit(
+        sample=sample,
+        settings={"test": test} | subject.options | {"n_bootstrap": n_bootstrap, "rng": seed},
+        notes=() if effects.exact.all() else (approximate,),
+        test=test,
+        conclusion=f"the {subject.label} {subject.in_words(outcome)}",
+        hypothesis=None if np.isnan(outcome.pvalue) else subject.k,
+        pvalue=None if np.isnan(outcome.pvalue) else outcome.pvalue,
+        k=None if np.isnan(outcome.k) else int(outcome.k),
+        stable=stable,
+        reason=reason,
+        flip_set=flip_labels,
+        flip_conclusion=subject.in_words(subject.without(sample, flip)) if flip else None,
+        flip_rows_are_outliers=flip_is_outlying,
+        max_removed=max_removed,
+        outliers=pd.DataFrame(
+            {"reason": list(outliers.reasons.values())}, sample.labels(np.array(outlying, int))
+        ),
+        outliers_change_conclusion=hangs_on_outliers,
+        leave_one_out=pd.DataFrame(columns, sample.labels()),
+        removal_path=sensitivity.removal_path(subject, others, sample, outcome, path, n_jobs),
+        slices=slices,
+        bootstrap=sensitivity.bootstrap_k(subject, sample, n_bootstrap, n_jobs),
+    )
+
+
+def _subject(test: str, sample: Sample, k: int, options: dict[str, Any], seed: int) -> Subject:
+    kind, function, label = SUBJECTS[test]
+    subject = kind.of(function, label, check.whole("k", k, 0), options, seed)
+    if isinstance(subject, DecideSubject):
+        return subject.following(sample)
+    function(sample, **options)  # the test itself is the one judge of its options
+    return subject
+
+
+def _path_rows(
+    sample: Sample, remove: Sequence[Any] | int, outliers: Outliers, room: int
+) -> list[int]:
+    if isinstance(remove, int | np.integer):
+        return list(outliers.order[: min(check.whole("remove", remove, 0), room)].tolist())
+    labels, rows = sample.labels(), []
+    for label in [remove] if isinstance(remove, str) else remove:
+        found = labels.get_indexer_for([label])
+        if len(found) != 1 or found[0] < 0 or found[0] in rows:
+            raise InputError(
+                f"remove must name each row once by its own label, and {label!r} does not. The complete rows are {listing(labels, 4)}."
+            )
+        rows.append(int(found[0]))
+    if len(rows) > room:
+        raise InputError(f"remove names {len(rows)} rows, but only {room} can be spared.")
+    return rows
+
+
+def _judgement(
+    flip: list[Any],
+    outlying: bool,
+    decisive_outliers: int,
+    most: int,
+    slices: pd.DataFrame | None,
+    caveats: list[str],
+) -> tuple[bool, str]:
+    rows = f"{len(flip)} {'outlying' if outlying else 'chosen'} row{'s' * (len(flip) > 1)} ({listing(flip, 5)})"
+    faults = list(caveats)
+    if outlying:
+        faults.append(f"that changes without {rows}: check the data there, and report both results")
+    elif decisive_outliers:
+        faults.append(
+            f"that changes without the {decisive_outliers} outlying row{'s' * (decisive_outliers > 1)}: check the data there, and report both results"
+        )
+    elif 0 < len(flip) <= FEW_ROWS:
+        faults.append(
+            f"the result is borderline: it changes without {rows}, though that is no reason to remove ordinary rows"
+        )
+    changed = 0 if slices is None else int(slices["flips"].sum())
+    by_slices = f"it changes at {changed} of {0 if slices is None else len(slices)} slice counts"
+    if slices is not None and 2 * changed >= len(slices):
+        faults.append(by_slices)
+    if faults:
+        return False, "but " + "; and ".join(faults)
+    found = (
+        f"it takes {rows} to change that, as far as the search found"
+        if flip
+        else f"no flip set was found within {most} rows"
+    )
+    return True, f"and {found}{f', though {by_slices}' * bool(changed)}"

@@ -1,0 +1,209 @@
+"""Audits of the tests and criteria that read a kernel's eigenvalues."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sdrtest.arrays import Array, blocks
+from sdrtest.evidence.batches import Resampler
+from sdrtest.evidence.classical import PHD_KINDS, phd_test, save_test
+from sdrtest.evidence.criteria import Criterion
+from sdrtest.evidence.resampling import leftover
+from sdrtest.evidence.selection import first_accepted
+from sdrtest.evidence.statistics import STATISTICS, Statistic
+from sdrtest.inputs.sample import Sample
+from sdrtest.moments.methods import Method, MethodOptions, Spectrum, parse_method
+from sdrtest.moments.moments import Moments
+from sdrtest.procedures.audit.deletions import Deletions
+from sdrtest.procedures.audit.subject import UNTESTABLE, Effects, Outcome, Subject
+
+# From a batch of moments and spectra: the conclusions, p-values, Ks and strength of the evidence.
+Judge = Callable[[Moments, Spectrum], tuple[Array, Array, Array, Array]]
+
+
+class KernelSubject(Subject):
+    @property
+    def method(self) -> str:
+        return str(self.options["method"])
+
+    @cached_property
+    def spec(self) -> Method:
+        given: Any = {
+            name: self.options[name]
+            for name in MethodOptions.__annotations__
+            if name in self.options
+        }
+        return parse_method(self.method, **given)
+
+    def dimension(self, k: float) -> int:
+        return max(self.k if self.is_test else int(k), 1)
+
+    def max_k(self, p: int) -> int:
+        return int(min(max(self.options["max_k"], self.k * self.is_test), p))
+
+    def row_cost(self, p: int) -> int:
+        return 0
+
+    @abstractmethod
+    def judge(self, sample: Sample, exact: bool) -> Judge:
+        """For the sample less a row. Unless `exact`, the moments offer no rows."""
+
+    def effects(self, sample: Sample, outcome: Outcome) -> Effects:
+        deletions = Deletions(sample, self.spec, self.dimension(outcome.k), self.row_cost(sample.p))
+        judge = self.judge(sample, deletions.exact)
+        parts = [(*judge(batch.moments, batch.spectrum), batch.influence) for batch in deletions]
+        place = np.argsort(sample.response_order)
+        conclusion, pvalue, k, support, influence = (
+            np.concatenate(c)[place] for c in zip(*parts, strict=True)
+        )
+        pull = support if self.is_test and not outcome.conclusion else -support
+        exact = np.full(sample.n, deletions.exact and not self.random)
+        unsafe = deletions.unsafe_rows()
+        exact[unsafe], pull[unsafe] = False, np.inf
+        return Effects(conclusion, pvalue, k.astype(float), pull, influence, exact)
+
+
+class Deterministic(KernelSubject):
+    """One judge serves the sample, its deletions and its bootstrap."""
+
+    n_bootstrap = 200
+
+    def run(self, sample: Sample, seed: int) -> Outcome:
+        self.spec.require(sample)
+        moments = self.spec.moments(sample)
+        spectrum = self.spec.spectrum(moments)
+        conclusion, pvalue, k, _ = self.judge(sample, exact=True)(moments, spectrum)
+        loadings = sample.whitener @ spectrum.vectors[:, : self.dimension(float(k))]
+        return Outcome(int(conclusion), float(pvalue), float(k), loadings)
+
+    def bootstrap(self, sample: Sample, rows: Array) -> Array:
+        source, judge, found = (
+            Resampler(sample, self.spec.slicing),
+            self.judge(sample, exact=True),
+            [],
+        )
+        for batch in blocks(len(rows), source.width() + sample.n * self.row_cost(sample.p)):
+            moments = source.at(rows[batch])
+            conclusion, _, k, _ = judge(moments, self.spec.spectrum(moments))
+            found.append(np.column_stack([conclusion, k]))
+        return np.vstack(found)
+
+
+class ClassicalSubject(Deterministic):
+    @property
+    def method(self) -> str:
+        if self.function is phd_test:
+            return PHD_KINDS[self.options["kind"].lower()]
+        return "save" if self.function is save_test else "sir"
+
+    @property
+    def theory(self) -> str:
+        return str(self.options["theory"]).lower()
+
+    def row_cost(self, p: int) -> int:
+        return p * (p + 1) // 2 if self.theory == "general" and self.method != "sir" else 0
+
+    def judge(self, sample: Sample, exact: bool) -> Judge:
+        max_k = self.max_k(sample.p)
+        ks = np.arange(min(max_k + 1, sample.p))
+        held = None
+        if not exact:
+            whole = self.spec.moments(sample)
+            held = STATISTICS[self.method](whole, self.spec.spectrum(whole), ks).weights()
+
+        def judge(moments: Moments, spectrum: Spectrum) -> tuple[Array, Array, Array, Array]:
+            statistic = STATISTICS[self.method](moments, spectrum, ks)
+            if held:
+                statistic = Statistic(statistic.value, statistic.df, lambda: held)
+            pvalues = statistic.pvalues(self.theory)
+            own = pvalues[..., self.k] if self.k < len(ks) else np.full(pvalues.shape[:-1], np.nan)
+            # The statistic orders rows among which the p-value has run out of digits.
+            support = (
+                -np.log(np.nan_to_num(own, nan=1) + 1e-300)
+                + 1e-9 * statistic.value[..., min(self.k, ks[-1])]
+            )
+            return self.tested(own), own, first_accepted(pvalues, self.alpha, max_k), support
+
+        return judge
+
+
+def _best(values: Array, first: int, max_k: int, held: int) -> tuple[Array, Array, Array, Array]:
+    """Judge a criterion to be maximised. The support is the lead of K = held over the others."""
+    k = np.minimum(first + values.argmax(axis=-1), max_k)
+    same = np.minimum(first + np.arange(values.shape[-1]), max_k) == held
+    lead = values[..., same].max(axis=-1, initial=-1e30) - values[..., ~same].max(
+        axis=-1, initial=-1e30
+    )
+    return k, np.full(k.shape, np.nan), k, lead
+
+
+class BicSubject(Deterministic):
+    is_test = False
+
+    def judge(self, sample: Sample, exact: bool) -> Judge:
+        criterion = Criterion.of(self.spec, self.options.get("kind"), self.options.get("penalty"))
+        max_k = self.max_k(sample.p)
+        held = criterion.select(sample, self.spec.moments(sample), max_k).k
+        return lambda m, spectrum: _best(
+            criterion.values(m, spectrum), criterion.first, max_k, held
+        )
+
+
+class Resampled(KernelSubject):
+    """Deletions are judged against the whole sample's resamples."""
+
+    random = True
+
+    def select(self, sample: Sample, seed: int) -> Any:
+        return self.function(sample, **self.options | {"max_k": self.max_k(sample.p)}, rng=seed)
+
+    def run(self, sample: Sample, seed: int) -> Outcome:
+        found = self.select(sample, seed)
+        vectors = self.spec.spectrum(self.spec.moments(sample)).vectors
+        loadings = sample.whitener @ vectors[:, : self.dimension(found.k)]
+        if not self.is_test:
+            return Outcome(found.k, np.nan, found.k, loadings)
+        pvalue = found.table["pvalue"].get(self.k, np.nan)
+        return Outcome(
+            UNTESTABLE if np.isnan(pvalue) else int(pvalue <= self.alpha), pvalue, found.k, loadings
+        )
+
+
+class ResamplingSubject(Resampled):
+    def judge(self, sample: Sample, exact: bool) -> Judge:
+        nulls, spec = self.select(sample, self.seed).nulls, self.spec
+
+        def judge(moments: Moments, spectrum: Spectrum) -> tuple[Array, Array, Array, Array]:
+            # Before a chain's last step, each statistic is held at the whole sample's.
+            found = [
+                leftover(spec, moments, k, spectrum)
+                if k >= spec.fixed
+                else np.tile(null.observed, (len(spectrum.values), 1))
+                for k, null in enumerate(nulls)
+            ]
+            pvalues = np.column_stack(
+                [null.pvalues(s) for null, s in zip(nulls, found, strict=True)]
+            )
+            own, k = pvalues[:, self.k], first_accepted(pvalues, self.alpha, self.max_k(sample.p))
+            return self.tested(own), own, k, nulls[self.k].largest(found[self.k])
+
+        return judge
+
+
+class OrderSubject(Resampled):
+    is_test = False
+
+    def judge(self, sample: Sample, exact: bool) -> Judge:
+        found, spec = self.select(sample, self.seed), self.spec
+        vectors, values = found.table[["eigenvector_part", "eigenvalue_part"]].to_numpy().T
+        ks = np.minimum(found.table.index, sample.p - 1)
+        whole = spec.spectrum(spec.moments(sample)).strengths[ks] + 1e-12
+
+        def judge(moments: Moments, spectrum: Spectrum) -> tuple[Array, Array, Array, Array]:
+            criterion = vectors + values * (spectrum.strengths[:, ks] + 1e-12) / whole
+            return _best(-criterion, spec.fixed, self.max_k(sample.p), found.k)
+
+        return judge

@@ -1,0 +1,37 @@
+"""Each row's effect, with the leading candidates refitted wherever it was approximated."""
+
+from functools import partial
+
+import numpy as np
+
+from sdrtest.arrays import Array
+from sdrtest.evidence.batches import run_all
+from sdrtest.inputs.sample import Sample
+from sdrtest.procedures.audit.subject import Effects, Outcome, Subject, influence_between
+
+LEADING_PULLS = 8
+LEADING_INFLUENCES = 3
+
+
+def leave_one_out(subject: Subject, sample: Sample, outcome: Outcome, n_jobs: int) -> Effects:
+    effects = subject.effects(sample, outcome)
+    leading = {
+        *ranking(sample, effects.pull)[:LEADING_PULLS].tolist(),
+        *ranking(sample, np.nan_to_num(effects.influence))[:LEADING_INFLUENCES].tolist(),
+        *np.flatnonzero(effects.pull == np.inf).tolist(),
+    }
+    rows = [row for row in sorted(leading) if not effects.exact[row]]
+    refits = run_all([partial(subject.without, sample, [row]) for row in rows], n_jobs, "Refits")
+    for row, refit in zip(rows, refits, strict=True):
+        effects.conclusion[row], effects.pvalue[row], effects.k[row] = refit[:3]
+        effects.exact[row] = True
+        if outcome.loadings is not None:
+            effects.influence[row] = influence_between(sample, outcome.loadings, refit.loadings)
+    return effects
+
+
+def ranking(sample: Sample, scores: Array) -> Array:
+    """Rows by falling score. Ties, to rounding error, go in canonical order."""
+    order = sample.canonical_order
+    ranked: Array = order[np.argsort(-scores[order].astype(np.float32), kind="stable")]
+    return ranked

@@ -1,0 +1,144 @@
+"""What the audit needs of the test or criterion that it audits."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from sdrtest.arrays import Array
+from sdrtest.errors import InputError, unknown
+from sdrtest.inputs.sample import Sample
+from sdrtest.moments.methods import Method, MethodOptions
+from sdrtest.moments.subspaces import distance
+
+UNTESTABLE = -1
+
+
+class Outcome(NamedTuple):
+    """`conclusion` is 1 or 0 for a test that rejects or not, and K for a criterion."""
+
+    conclusion: int
+    pvalue: float = np.nan
+    k: float = np.nan
+    loadings: Array | None = None
+
+
+class Effects(NamedTuple):
+    """The outcome without each row. A larger `pull` is closer to changing the conclusion."""
+
+    conclusion: Array
+    pvalue: Array
+    k: Array
+    pull: Array
+    influence: Array
+    exact: Array
+
+    @classmethod
+    def unchanged(cls, n: int, outcome: Outcome) -> "Effects":
+        same = (
+            np.full(n, value)
+            for value in (outcome.conclusion, float(outcome.pvalue), float(outcome.k))
+        )
+        conclusion, pvalue, k = same
+        return cls(conclusion, pvalue, k, np.full(n, -np.inf), np.zeros(n), np.zeros(n, bool))
+
+
+@dataclass(frozen=True)
+class Subject(ABC):
+    """`options` are those of the public function, with its defaults filled in."""
+
+    function: Callable[..., Any]
+    label: str
+    k: int
+    options: dict[str, Any]
+    seed: int
+
+    random: ClassVar[bool] = False
+    is_test: ClassVar[bool] = True
+    n_bootstrap: ClassVar[int] = 30
+
+    @classmethod
+    def of(
+        cls, function: Callable[..., Any], label: str, k: int, given: dict[str, Any], seed: int
+    ) -> "Subject":
+        defaults = accepted_options(function)
+        for name in given.keys() - defaults.keys():
+            raise unknown(f"option of the {label} called", name, defaults)
+        return cls(
+            function, label, k, {n: v for n, v in defaults.items() if v is not None} | given, seed
+        )
+
+    @property
+    def spec(self) -> Method | None:
+        return None
+
+    @property
+    def alpha(self) -> float:
+        return float(self.options["alpha"])
+
+    @abstractmethod
+    def run(self, sample: Sample, seed: int) -> Outcome: ...
+
+    @abstractmethod
+    def effects(self, sample: Sample, outcome: Outcome) -> Effects: ...
+
+    def bootstrap(self, sample: Sample, rows: Array) -> Array:
+        """The conclusion and K (count, 2) on each set of positions in `sample.response_order`."""
+        outcomes = [self.without(sample, np.delete(sample.response_order, kept)) for kept in rows]
+        return np.array([(outcome.conclusion, outcome.k) for outcome in outcomes])
+
+    def caveats(self, sample: Sample, outcome: Outcome) -> list[str]:
+        """Signs of fragility that removing rows cannot show."""
+        return []
+
+    def without(self, sample: Sample, rows: Array | list[int], seed: int | None = None) -> Outcome:
+        """The outcome of a full refit, with its loadings on all of the sample's columns."""
+        try:
+            part = sample.without(rows)
+            outcome = self.run(part, self.seed if seed is None else seed)
+        except InputError:
+            return Outcome(UNTESTABLE)
+        return outcome._replace(loadings=padded(outcome.loadings, part, sample))
+
+    def tested(self, pvalue: Array) -> Array:
+        """The conclusions that go with these p-values."""
+        return np.where(np.isnan(pvalue), UNTESTABLE, pvalue <= self.alpha)
+
+    def in_words(self, outcome: Outcome) -> str:
+        if not self.is_test:
+            return f"chooses K = {outcome.conclusion}"
+        verb = "rejects" if outcome.conclusion else "does not reject"
+        return f"{verb} K = {self.k} (p = {outcome.pvalue:.3g})"
+
+
+def accepted_options(function: Callable[..., Any]) -> dict[str, Any]:
+    """A public function's keyword options and defaults, less those that the audit sets itself."""
+    parameters = inspect.signature(function).parameters.values()
+    options = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+    if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        options |= dict.fromkeys(MethodOptions.__annotations__)
+    return {
+        name: value for name, value in options.items() if name not in ("rng", "n_jobs", "groups")
+    }
+
+
+def padded(loadings: Array | None, part: Sample, whole: Sample) -> Array | None:
+    """Loadings on the whole sample's columns, of which a part may have lost some."""
+    if loadings is None or part.p == whole.p:
+        return loadings
+    filled = np.zeros((whole.p, loadings.shape[1]))
+    filled[[whole.names.index(name) for name in part.names]] = loadings
+    return filled
+
+
+def influence_between(sample: Sample, first: Array | None, second: Array | None) -> float:
+    """One minus the mean squared canonical correlation, over the smaller of the two subspaces."""
+    if first is None or second is None or not (first.size and second.size):
+        return 0.0
+    smaller, larger = sorted(
+        (np.linalg.solve(sample.whitener, b) for b in (first, second)), key=lambda b: b.size
+    )
+    return float(distance(np.linalg.qr(smaller)[0], larger))

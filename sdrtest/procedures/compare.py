@@ -1,0 +1,114 @@
+"""Run every selector of K on the same data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdrtest.arrays import Seed
+from sdrtest.errors import InputError
+from sdrtest.evidence.batches import run_all
+from sdrtest.evidence.classical import THEORY, classical_test
+from sdrtest.evidence.criteria import bic
+from sdrtest.evidence.order import augmentation, ladle
+from sdrtest.evidence.resampling import bootstrap_test, permutation_test
+from sdrtest.evidence.selection import MAX_K
+from sdrtest.inputs import options as check
+from sdrtest.inputs.prepare import prepare
+from sdrtest.moments.kernels import KERNELS
+from sdrtest.moments.methods import parse_method
+from sdrtest.procedures.decide import Decision, decide
+from sdrtest.results import Result
+
+METHODS = (*KERNELS, "save|sir", "phd|ols", "cuve|cume")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Comparison(Result):
+    """One row for each method and criterion. `pvalue_0` is for K = 0 against K > 0, and so on."""
+
+    table: pd.DataFrame
+
+    @property
+    def verdict(self) -> str:
+        own, others = self.table["k"].iloc[0], self.table["k"].iloc[1:].dropna()
+        tally = ", ".join(f"{count} say {k}" for k, count in sorted(others.value_counts().items()))
+        lead = "decide does not apply" if pd.isna(own) else f"decide says K = {own}"
+        return f"{lead}. Of {len(others)} other selectors, {tally}."
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    methods: Sequence[str] = METHODS,
+    max_k: int = MAX_K,
+    alpha: float = 0.05,
+    n_resamples: int = 199,
+    rng: Seed = 0,
+    n_jobs: int = 1,
+) -> Comparison:
+    """`decide` by both rules, then each method with every test and criterion that fits it.
+
+    `alpha` is the level of all but the confirmed rule, which keeps its own.
+    """
+    sample, seed = prepare(X, y), check.seed_of(rng)
+    max_k, alpha = min(check.whole("max_k", max_k, 1), sample.p), check.level(alpha)
+    count = check.whole("n_resamples", n_resamples, int(np.ceil(1 / alpha)) - 1)
+    runs: dict[tuple[str, str], Callable[[], Any]] = {
+        ("decide", "confirmed"): partial(decide, sample, max_k=max_k, rng=seed),
+        ("decide", "published"): partial(
+            decide, sample, max_k=max_k, rng=seed, alpha=alpha, rule="published"
+        ),
+    }
+    for spec in map(parse_method, [methods] if isinstance(methods, str) else methods):
+        common: dict[str, Any] = {"method": spec.name, "max_k": max_k}
+        if spec.name in THEORY:
+            for theory in ("normal", "general"):
+                runs[spec.name, f"{theory} theory"] = partial(
+                    classical_test, sample, spec, theory, alpha, max_k
+                )
+        for name, test in (("permutation", permutation_test), ("bootstrap", bootstrap_test)):
+            runs[spec.name, name] = partial(
+                test, sample, alpha=alpha, n_resamples=count, rng=seed, **common
+            )
+        runs[spec.name, "bic"] = partial(bic, sample, **common)
+        runs[spec.name, "ladle"] = partial(ladle, sample, rng=seed, **common)
+        runs[spec.name, "augmentation"] = partial(augmentation, sample, rng=seed, **common)
+    rows = run_all([partial(_row, *key, run) for key, run in runs.items()], n_jobs, "Selectors")
+    pvalues = [f"pvalue_{k}" for k in range(min(max_k + 1, sample.p))]
+    table = pd.DataFrame(rows, columns=["method", "criterion", "k", "at_least", *pvalues, "note"])
+    return Comparison(
+        sample=sample,
+        settings={"alpha": alpha, "max_k": max_k, "n_resamples": count, "rng": seed},
+        notes=(
+            "This is no vote. All but decide count the rank of one kernel, and most assume near-normal predictors.",
+        ),
+        table=table.astype({"k": "Int64", "at_least": "boolean"}),
+    )
+
+
+def _row(method: str, criterion: str, run: Callable[[], Any]) -> dict[str, Any]:
+    try:
+        result = run()
+    except InputError as error:
+        return {
+            "method": method,
+            "criterion": criterion,
+            "note": f"not applicable: {str(error).split('. ')[0]}",
+        }
+    table, column = (
+        (result.steps, "pvalue") if isinstance(result, Decision) else (result.table, result.acts_on)
+    )
+    pvalues = {} if table is None or column == "criterion" else table[column].to_dict()
+    row = {
+        "method": method,
+        "criterion": criterion,
+        "k": result.k,
+        "at_least": result.at_least,
+        "note": "",
+    }
+    return row | {f"pvalue_{k}": pvalue for k, pvalue in pvalues.items()}

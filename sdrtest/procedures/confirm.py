@@ -1,0 +1,105 @@
+"""Screen the rows and run the confirming search. decide, diagnose and audit all start here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sdrtest.arrays import Array
+from sdrtest.errors import InputError
+from sdrtest.evidence.forward.problem import Problem, rows_needed, thinned
+from sdrtest.evidence.forward.search import SUSPECTS, Search, search
+from sdrtest.evidence.forward.starts import KernelPair
+from sdrtest.evidence.screen import Screen, screen
+from sdrtest.inputs.sample import Sample, require_rows
+
+ALPHA = 0.01
+LEAST_ALPHA = 1e-4
+RESAMPLES = 199
+# A p-value within this factor of alpha is borderline.
+BORDERLINE = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Confirmation:
+    sample: Sample  # every complete row
+    screening: Screen
+    set_aside: Array  # positions in `sample`
+    kept: Sample  # without those
+    problem: Problem  # on those of the kept rows that the search used
+    pair: KernelPair
+    search: Search
+    alpha: float
+
+    @property
+    def used(self) -> Sample:
+        return self.problem.sample
+
+    @cached_property
+    def borderline(self) -> Array:
+        """For each step, whether its own p-value is close to alpha."""
+        return np.array(
+            [
+                self.alpha / BORDERLINE < step.outcome.pvalue < self.alpha * BORDERLINE
+                and not step.outcome.overwhelming
+                for step in self.search.steps
+            ]
+        )
+
+    def reasons(self) -> list[str]:
+        return self.screening.reasons[: len(self.set_aside)]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if lost := [name for name in self.sample.names if name not in self.used.names]:
+            notes += [
+                f"In the rows used, {name} is {self.used.origin.dropped[name]}, so it is left out."
+                for name in lost
+            ]
+        if self.used.n < self.kept.n:
+            notes.append(
+                f"K, the basis and the evidence come from {self.used.n:,} of the {self.kept.n:,} rows, "
+                "spread evenly over leverage and the same for every seed. max_rows raises that."
+            )
+        if self.screening.discrete.all():
+            notes.append(
+                "Every predictor takes only a few values. One index can then tell all their "
+                "combinations apart, so K counts the directions that a smooth fit needs."
+            )
+        return notes
+
+
+def confirm(
+    sample: Sample,
+    *,
+    alpha: float = ALPHA,
+    max_k: int,
+    screened: bool = True,
+    pair: str | None = None,
+    seed: int = 0,
+    resamples: int = RESAMPLES,
+    max_rows: int | None = None,
+    least_steps: int = 1,
+    suspects: int = SUSPECTS,
+) -> Confirmation:
+    if alpha < LEAST_ALPHA:
+        raise InputError(f"alpha must be at least {LEAST_ALPHA:g}, as the test resamples.")
+    require_rows(sample.n, sample.p, rows_needed(sample.p), sample.origin)
+    screening = screen(sample)
+    set_aside = screening.rows[: sample.n - rows_needed(sample.p) if screened else 0]
+    if np.ptp(np.delete(sample.response.values, set_aside)) == 0:
+        set_aside = set_aside[:0]  # the far rows are all that there is to explain
+    kept = sample.without(set_aside)
+    problem = Problem.of(thinned(kept, max_rows))
+    kernels = KernelPair(problem.sample, pair)
+    found = search(
+        problem,
+        kernels,
+        alpha=alpha,
+        max_k=min(max_k, problem.sample.p),
+        seed=seed,
+        resamples=resamples,
+        least_steps=least_steps,
+        suspects=suspects,
+    )
+    return Confirmation(sample, screening, set_aside, kept, problem, kernels, found, alpha)
