@@ -112,8 +112,12 @@ def plain(value: Any) -> Any:
     return None if value is None or value is pd.NA else str(value)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def directions(count: int) -> str:
-    return f"{count} direction{'' if count == 1 else 's'}"
+    return counted(count, "direction")
 
 
 def k_in_words(k: int, at_least: bool, p: int) -> str:

@@ -14,10 +14,9 @@ from sdrtest.inputs.prepare import prepare
 from sdrtest.inputs.sample import Sample
 from sdrtest.moments.kernels import KERNELS, Kernel
 from sdrtest.moments.moments import Moments, SampleMoments
-from sdrtest.moments.slicing import RULES, Slicing
+from sdrtest.moments.slicing import MAX_SLICES, RULES, Slicing
 from sdrtest.moments.subspaces import deflated, eigen, eigenvalues
 
-MAX_SLICES = 500
 
 
 class MethodOptions(TypedDict, total=False):
@@ -112,16 +111,18 @@ def parse_method(
 ) -> Method:
     written = [check.choice("method", step.strip(), KERNELS) for step in str(method).split("|")]
     steps = tuple(reversed(written))
-    if n_slices is None:
-        n_slices = min(KERNELS[step].slices or 10 for step in steps)
     rule = check.choice("slicing", slicing, RULES)
+    if n_slices is not None:
+        n_slices = check.whole("n_slices", n_slices, 2, MAX_SLICES)
+    elif (rule, steps) != ("arc", ("sir",)):
+        n_slices = min(KERNELS[step].slices or 10 for step in steps)
     if not (isinstance(weight, Real) and 0 <= weight <= 1):
         raise InputError(f"weight must lie between 0 and 1, not {weight!r}.")
     *counts, last = _counts(steps, directions)
     taken = tuple(1 if count is None else count for count in counts)
     total = None if last is None else sum(taken) + last
     return Method(
-        steps, taken, Slicing(check.whole("n_slices", n_slices, 2, MAX_SLICES), rule), weight, total
+        steps, taken, Slicing(n_slices, rule), weight, total
     )
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from sdrtest.arrays import Array
 from sdrtest.inputs.response import Response
 
+MAX_SLICES = 500
+
 # For positions (..., j) in the sorted response, where their runs of ties start and end.
 Ties = Callable[[Array], tuple[Array, Array]]
 
@@ -67,18 +69,23 @@ RULES = {"quantile": quantile_cuts, "arc": arc_cuts}
 
 @dataclass(frozen=True)
 class Slicing:
-    count: int
+    """With no count, it follows the sample size as in the Arc program: five rows to a slice."""
+
+    count: int | None
     rule: str = "quantile"
+
+    def count_for(self, n: int) -> int:
+        return self.count or min(max(n // 5, 2), MAX_SLICES)
 
     def by_value(self, response: Response) -> bool:
         """Whether each distinct response gets a slice of its own."""
-        return response.classes is not None or response.n_distinct <= self.count
+        return response.classes is not None or response.n_distinct <= self.count_for(len(response.values))
 
     def most(self, response: Response) -> int:
-        return response.n_distinct if self.by_value(response) else self.count
+        return response.n_distinct if self.by_value(response) else self.count_for(len(response.values))
 
     def apply(self, ties: Ties, n: int, batch: tuple[int, ...] = ()) -> Array:
-        return RULES[self.rule](ties, n, self.count, batch)
+        return RULES[self.rule](ties, n, self.count_for(n), batch)
 
     def cuts(self, response: Response) -> Array:
         if self.by_value(response):

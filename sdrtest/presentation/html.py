@@ -34,7 +34,8 @@ def body(
     for section in sections(result):
         shown = pictures(result, section.plot) if pictures and section.plot else ""
         content = "".join(tag("p", line) for line in section.lines)
-        content += ("" if section.table is None else table(section.table)) + shown
+        content += ("" if section.table is None else table(section.table))
+        content += "".join(tag("p", line) for line in section.remarks) + shown
         if content and section.title not in skip:
             parts.append(f"<section>{tag(heading, section.title)}{content}</section>")
     return "\n".join(parts)

@@ -20,7 +20,7 @@ from sdrtest.procedures.decide import Decision
 from sdrtest.procedures.diagnose import Diagnosis
 from sdrtest.procedures.grouped import Grouped
 from sdrtest.procedures.refine import Refinement
-from sdrtest.results import Result
+from sdrtest.results import Result, counted
 
 MOST_ROWS = 10
 LOG_RATIO_READING = (
@@ -34,6 +34,7 @@ class Section(NamedTuple):
     lines: tuple[str, ...] = ()
     table: pd.DataFrame | None = None
     plot: str | None = None  # the kind of plot that a report shows here
+    remarks: tuple[str, ...] = ()  # under the table
 
 
 def sections(result: Result) -> list[Section]:
@@ -46,7 +47,7 @@ def _data(result: Result) -> Section:
         f"{result.sample.response.name} on {listing(result.predictors, 30)}; {result.n:,} rows."
     ]
     if missing := result.missing_rows:
-        count = f"{len(missing):,} row{'s' * (len(missing) > 1)}"
+        count = counted(len(missing), "row")
         lines.append(f"Left out for missing values: {count} ({listing(missing, MOST_ROWS)}).")
     lines += [
         f"Left out: the column {name}, which is {why}."
@@ -93,7 +94,7 @@ def _evidence(result: Decision | Diagnosis, *lines: str) -> Section:
     counts = zip(table["k"], result.evidence["at_least"], strict=True)
     table["k"] = ["" if pd.isna(k) else f"{k}{'+' * bool(more)}" for k, more in counts]
     legend = "p-values are for k = 1 against k > 1, and + means at least."
-    return Section("Classical evidence", (legend, *lines), table)
+    return Section("Classical evidence", table=table, remarks=(legend, *lines))
 
 
 @_body.register
@@ -194,7 +195,7 @@ def _(result: Audit) -> Iterator[Section]:
             )
     yield Section("Flip set", tuple(flip), plot="flip_set")
     if len(result.outliers):
-        effect = "changes" if result.outliers_change_conclusion else "stays the same"
+        effect = "changes: check them for errors, and report both results" if result.outliers_change_conclusion else "stays the same"
         rows = (
             f"Row {row}: {why}." for row, why in result.outliers["reason"].head(MOST_ROWS).items()
         )
@@ -223,7 +224,7 @@ def _(result: Audit) -> Iterator[Section]:
         yield Section("Number of slices", (f"{line} {change}",), plot="slices")
     if result.bootstrap is not None:
         shares = ", ".join(
-            f"K = {k} in {share:.0%}" for k, share in result.bootstrap["share"].items() if share
+            f"K = {k} in {share:.0%}" for k, share in result.bootstrap["share"].items() if share > 0.005
         )
         line = f"In {result.settings['n_bootstrap']} resamples, each of 63% of the rows: {shares}."
         yield Section("Bootstrap", (line,), plot="bootstrap")

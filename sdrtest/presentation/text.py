@@ -51,7 +51,7 @@ def _section(section: Section) -> str:
                 for c, w, left in zip(row, widths, to_left, strict=True)
             )
             lines.append(f"  {'  '.join(padded)}".rstrip())
-    return "\n".join(lines)
+    return "\n".join([*lines, *(_wrapped(line, "  ") for line in section.remarks)])
 
 
 def _wrapped(line: str, indent: str) -> str:

@@ -17,8 +17,9 @@ from sdrtest.evidence.resampling import bootstrap_test, permutation_test
 from sdrtest.inputs import options as check
 from sdrtest.inputs.prepare import prepare
 from sdrtest.inputs.sample import SPARE_ROWS, Sample
-from sdrtest.moments.methods import MAX_SLICES
+from sdrtest.moments.slicing import MAX_SLICES
 from sdrtest.procedures.audit import sensitivity
+from sdrtest.procedures.audit.findings import Findings
 from sdrtest.procedures.audit.flips import FlipSearch
 from sdrtest.procedures.audit.kernel_subjects import (
     BicSubject,
@@ -46,7 +47,6 @@ SUBJECTS: dict[str, tuple[type[Subject], Callable[..., Any], str]] = {
     "runs": (LogRatioSubject, runs_test, "runs test"),
     "decide": (DecideSubject, decide, "decide procedure"),
 }
-FEW_ROWS = 3
 PATH_LENGTH = 5
 
 
@@ -129,26 +129,22 @@ def audit(
     search = FlipSearch(subject, sample, outcome)
     flip = search.smallest(effects, outliers, max_removed)
     outlying = list(outliers.reasons)
-    hangs_on_outliers = search.flips(outlying)
     slices = sensitivity.slice_sensitivity(subject, sample, outcome, slice_counts, n_jobs)
-    flip_labels, flip_is_outlying = (
-        sample.labels(np.array(flip, int)).tolist(),
-        bool(flip) and set(flip) <= set(outlying),
-    )
-    stable, reason = _judgement(
-        flip_labels,
-        flip_is_outlying,
-        len(outlying) * hangs_on_outliers,
-        max_removed,
-        slices,
-        subject.caveats(sample, outcome),
-    )
     columns = sensitivity.outcome_columns(effects.pvalue, effects.k, effects.conclusion, outcome)
     columns |= {
         "influence": effects.influence,
         "outlyingness": outliers.outlyingness,
         "exact": effects.exact,
     }
+    findings = Findings(
+        flip_set=sample.labels(np.array(flip, int)).tolist(),
+        ordinary_in_flip_set=len(set(flip) - set(outlying)),
+        ordinary_single_flips=int(np.delete(columns["flips"] & effects.exact, outlying).sum()),
+        decisive_outliers=len(outlying) * search.flips(outlying),
+        max_removed=max_removed,
+        slices=slices,
+        caveats=subject.caveats(sample, outcome),
+    )
     approximate = f"Leave-one-out is approximate, but for the {effects.exact.sum()} leading rows, which were refitted."
     return Audit(
         sample=sample,
@@ -159,16 +155,16 @@ def audit(
         hypothesis=None if np.isnan(outcome.pvalue) else subject.k,
         pvalue=None if np.isnan(outcome.pvalue) else outcome.pvalue,
         k=None if np.isnan(outcome.k) else int(outcome.k),
-        stable=stable,
-        reason=reason,
-        flip_set=flip_labels,
+        stable=not findings.faults(),
+        reason=findings.reason(),
+        flip_set=findings.flip_set,
         flip_conclusion=subject.in_words(subject.without(sample, flip)) if flip else None,
-        flip_rows_are_outliers=flip_is_outlying,
+        flip_rows_are_outliers=bool(flip) and not findings.ordinary_in_flip_set,
         max_removed=max_removed,
         outliers=pd.DataFrame(
             {"reason": list(outliers.reasons.values())}, sample.labels(np.array(outlying, int))
         ),
-        outliers_change_conclusion=hangs_on_outliers,
+        outliers_change_conclusion=bool(findings.decisive_outliers),
         leave_one_out=pd.DataFrame(columns, sample.labels()),
         removal_path=sensitivity.removal_path(subject, others, sample, outcome, path, n_jobs),
         slices=slices,
@@ -201,37 +197,3 @@ def _path_rows(
     if len(rows) > room:
         raise InputError(f"remove names {len(rows)} rows, but only {room} can be spared.")
     return rows
-
-
-def _judgement(
-    flip: list[Any],
-    outlying: bool,
-    decisive_outliers: int,
-    most: int,
-    slices: pd.DataFrame | None,
-    caveats: list[str],
-) -> tuple[bool, str]:
-    rows = f"{len(flip)} {'outlying' if outlying else 'chosen'} row{'s' * (len(flip) > 1)} ({listing(flip, 5)})"
-    faults = list(caveats)
-    if outlying:
-        faults.append(f"that changes without {rows}: check the data there, and report both results")
-    elif decisive_outliers:
-        faults.append(
-            f"that changes without the {decisive_outliers} outlying row{'s' * (decisive_outliers > 1)}: check the data there, and report both results"
-        )
-    elif 0 < len(flip) <= FEW_ROWS:
-        faults.append(
-            f"the result is borderline: it changes without {rows}, though that is no reason to remove ordinary rows"
-        )
-    changed = 0 if slices is None else int(slices["flips"].sum())
-    by_slices = f"it changes at {changed} of {0 if slices is None else len(slices)} slice counts"
-    if slices is not None and 2 * changed >= len(slices):
-        faults.append(by_slices)
-    if faults:
-        return False, "but " + "; and ".join(faults)
-    found = (
-        f"it takes {rows} to change that, as far as the search found"
-        if flip
-        else f"no flip set was found within {most} rows"
-    )
-    return True, f"and {found}{f', though {by_slices}' * bool(changed)}"

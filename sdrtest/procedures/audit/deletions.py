@@ -71,10 +71,8 @@ class Deletions:
         unsafe = (sample.leverage > 0.9999 * (sample.n - 1)) | (
             y * sample.n > 0.9999 * y.sum() * (sample.n - 1)
         )
-        if (
-            self.spec.sliced
-            and not slicing.by_value(response)
-            and response.n_distinct == slicing.count + 1
-        ):
-            unsafe[response.order[response.edges[:-1][np.diff(response.edges) == 1]]] = True
+        if self.spec.sliced and response.classes is None:
+            sizes = np.diff(response.edges)
+            by_value = response.n_distinct - (sizes == 1) <= slicing.count_for(sample.n - 1)
+            unsafe[response.order] |= np.repeat(by_value != slicing.by_value(response), sizes)
         return np.flatnonzero(unsafe)
