@@ -38,6 +38,12 @@ def squares(a: Array) -> Array:
     return total
 
 
+def trace(matrix: Array) -> Array:
+    """Traces, shaped so that they multiply matrices."""
+    traces: Array = np.trace(matrix, axis1=-2, axis2=-1)[..., None, None]
+    return traces
+
+
 def tie_edges(ordered: Array) -> Array:
     """Where each run of equal values starts in a sorted vector, then its length."""
     return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))

@@ -58,7 +58,7 @@ class Resampler:
     def __init__(self, sample: Sample, slicing: Slicing) -> None:
         self.z = sample.whitened(sample.response_order)
         self.response, self.slicing = sample.response, slicing
-        self.n, self.p = self.z.shape
+        self.n, self.p = sample.n, sample.p
 
     def width(self) -> int:
         """The numbers held for one resample."""

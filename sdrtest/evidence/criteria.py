@@ -54,7 +54,8 @@ class Criterion:
             return np.array([self.penalty])
         if self.kind == "ratio":
             return np.array([2 * m.n**0.75 / (m.p - self.spec.fixed)])
-        return math.log(m.n) * slices_formed(m) / m.n
+        constant: Array = math.log(m.n) * slices_formed(m) / m.n
+        return constant
 
     def values(self, m: Moments, spectrum: Spectrum) -> Array:
         """The criterion, to be maximised, for K = first, first + 1, ..."""

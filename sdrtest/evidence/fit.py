@@ -27,7 +27,7 @@ class Reduction(Result):
     fitted: Sample = field(metadata=INTERNAL)
 
     def transform(self, X: Any) -> Any:
-        """The reduced predictors: a frame for pandas input, else an array. Missing stays missing."""
+        """The reduced predictors, as a frame for pandas input. An incomplete row gives NaN."""
         encoder = self.fitted.origin.encoder
         columns = encoder(X)
         if columns.shape[1] > self.fitted.p:

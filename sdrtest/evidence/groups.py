@@ -11,7 +11,7 @@ from sdrtest.moments.methods import Method
 
 
 def pooled_within_groups(sample: Sample, spec: Method) -> Sample:
-    """Centre the predictors within each group, and make each group's slices classes of their own."""
+    """Centre the predictors within each group, and make a class of each slice of each group."""
     assert sample.groups
     if spec.steps != ("sir",):
         raise InputError(

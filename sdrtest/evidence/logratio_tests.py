@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from sdrtest.arrays import Array, Seed, blocks
 from sdrtest.evidence.forward.neighbours import Cells
-from sdrtest.evidence.forward.problem import Problem, rows_needed, thinned
+from sdrtest.evidence.forward.problem import Problem, rows_needed, screened
 from sdrtest.evidence.forward.search import single_index
 from sdrtest.evidence.logratios import SortedResponse, log_distances, pair_signs
 from sdrtest.evidence.screen import screen
@@ -18,9 +18,13 @@ from sdrtest.inputs.prepare import prepare
 from sdrtest.inputs.sample import Sample
 from sdrtest.results import INTERNAL, Result
 
-CALIBRATION_ROWS = 2000
 CELL_SIZE = 6
 READINGS = {"quadrant": "polynomial terms may be missing", "runs": "interactions may be missing"}
+
+
+def calibration_rows(p: int) -> int:
+    """Every resample goes through every pair, so many predictors mean fewer rows."""
+    return max(min(2000, 6_000_000 // p**2), 4 * p)
 
 
 class Calibration:
@@ -37,9 +41,7 @@ class Calibration:
 
     @classmethod
     def of(cls, sample: Sample) -> "Calibration":
-        kept = sample.without(screen(sample).rows)
-        enough = kept.n >= rows_needed(kept.p) and kept.p == sample.p
-        kept = thinned(kept if enough else sample, max(CALIBRATION_ROWS, 4 * sample.p))
+        kept = screened(sample, screen(sample).rows, calibration_rows(sample.p))
         return cls(kept, kept.whitened() @ single_index(Problem.of(kept)).directions[:, 0])
 
     def largest(self, kind: str, rows: Array, weights: Array | None = None) -> Array:
@@ -149,7 +151,7 @@ def _test(kind: str, sample: Sample, alpha: float, count: int, rng: Seed) -> Log
     if calibration.sample.n < sample.n:
         notes.append(
             f"The calibrated p-value uses {calibration.sample.n:,} of the {sample.n:,} rows: no "
-            f"gross outliers in X, and an even spread of at most {CALIBRATION_ROWS:,}."
+            f"gross outliers in X, and an even spread of at most {calibration_rows(sample.p):,}."
         )
     return LogRatioTest(
         sample=sample,

@@ -21,7 +21,8 @@ def log_distances(columns: Array) -> Array:
     distances -= distances.mean(axis=1, keepdims=True)
     np.abs(distances, out=distances)
     distances /= distances.mean(axis=1, keepdims=True)
-    return np.log(np.maximum(distances, ON_THE_MEAN, out=distances), out=distances)
+    logs: Array = np.log(np.maximum(distances, ON_THE_MEAN, out=distances), out=distances)
+    return logs
 
 
 def median_signs(values: Array, tolerance: float = ON_THE_MEDIAN) -> Array:

@@ -1,4 +1,4 @@
-"""Luo and Li's estimators of a kernel's rank, which weigh its eigenvalues against its eigenvectors."""
+"""Luo and Li's estimators of a kernel's rank, from its eigenvalues and eigenvectors together."""
 
 import math
 from functools import partial
@@ -35,7 +35,7 @@ def ladle(
     n_jobs: int = 1,
     **options: Unpack[MethodOptions],
 ) -> Selection:
-    """Luo and Li (2016): K is where eigenvalues have become small and eigenvectors still hold still."""
+    """Luo and Li (2016): K is where the eigenvalues are small and the eigenvectors yet steady."""
     spec, seed = parse_method(method, **options), check.seed_of(rng)
     sample, count = spec.prepare(X, y), check.whole("n_resamples", n_resamples, 2)
     spectrum, fixed = spec.spectrum(spec.moments(sample)), spec.fixed

@@ -73,10 +73,10 @@ def predictor_test(
 
 
 def holm(pvalues: Array) -> Array:
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted: Array = multipletests(pvalues, method="holm")[1]
-    return adjusted
+    """statsmodels' own collects garbage on every call, which takes longer than the tests."""
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 def _column_sets(sample: Sample, terms: Mapping[str, Sequence[str]] | None) -> dict[str, list[int]]:

@@ -86,7 +86,7 @@ def _pair_sum(e: Array) -> float:
 
 
 def minimiser(z: Array, y: Array, exact: bool = True) -> Array:
-    """z is white, so the Hessian is near a multiple of I, and steepest descent is Newton's method."""
+    """z is white, so the Hessian is near a multiple of I and steepest descent is quick."""
     n = len(y)
     low, high = np.quantile(y, [0.02, 0.98])
     slopes: Array = z.T @ np.clip(y, low, high) / n
@@ -106,7 +106,7 @@ def minimiser(z: Array, y: Array, exact: bool = True) -> Array:
 
 
 def _to_exact_minimum(z: Array, e: Array) -> Array:
-    """Near the minimum only pairs close in rank can change sign, and they make a small programme."""
+    """Near the minimum only pairs close in rank can change sign: a small linear programme."""
     from scipy.optimize import linprog
 
     n, order = len(e), np.argsort(e)
@@ -123,7 +123,7 @@ def _to_exact_minimum(z: Array, e: Array) -> Array:
 
 
 def _wilcoxon_scale(ordered: Array, p: int) -> float:
-    """Koul, Sievers and McKean's tau, from the density of e_i - e_j at 0, with Huber's correction."""
+    """Koul, Sievers and McKean's tau, from the density of e_i - e_j at 0, corrected as by Huber."""
     n = len(ordered)
 
     def share_within(gap: float) -> float:

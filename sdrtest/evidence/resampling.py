@@ -13,6 +13,7 @@ from sdrtest.evidence.fit import method_settings
 from sdrtest.evidence.montecarlo import Maximum
 from sdrtest.evidence.selection import MAX_K, Selection, by_k, first_accepted
 from sdrtest.inputs import options as check
+from sdrtest.moments.kernels import KERNELS, kernel_matrix
 from sdrtest.moments.methods import Method, MethodOptions, Spectrum, parse_method
 from sdrtest.moments.moments import Moments
 from sdrtest.moments.subspaces import deflated, eigenvalues
@@ -68,12 +69,15 @@ def leftover(spec: Method, m: Moments, k: int, spectrum: Spectrum | None = None)
     """
     if k >= spec.fixed:
         strengths = (spectrum or spec.spectrum(m, vectors=False)).strengths
-        return m.n * strengths[..., k:].sum(axis=-1, keepdims=True)
+        beyond: Array = m.n * strengths[..., k:].sum(axis=-1, keepdims=True)
+        return beyond
     rest = (spectrum or spec.spectrum(m)).vectors[..., k:] if k else None
-    pending = spec.kernels[int((np.cumsum(spec.counts) <= k).sum()) :]
-    values = [eigenvalues(deflated(kernel.matrix(m, spec.weight), rest)) for kernel in pending]
-    totals = [kernel.strength(m, v).sum(axis=-1) for kernel, v in zip(pending, values, strict=True)]
-    return m.n * np.stack(totals, axis=-1)
+    totals = []
+    for step in spec.steps[int((np.cumsum(spec.counts) <= k).sum()) :]:
+        values = eigenvalues(deflated(kernel_matrix(step, m, spec.weight), rest))
+        totals.append(KERNELS[step].strength(m, values).sum(axis=-1))
+    each: Array = m.n * np.stack(totals, axis=-1)
+    return each
 
 
 def _draw(

@@ -28,7 +28,7 @@ class Selection(Result):
 
 
 def first_accepted(pvalues: Array, alpha: float, max_k: int) -> Array:
-    """The first k (last axis) that is not rejected. An untestable k, marked NaN, ends the search."""
+    """The first k (last axis) that is not rejected. An untestable k, NaN, ends the search."""
     k: Array = np.minimum(np.cumprod(pvalues <= alpha, axis=-1).sum(axis=-1), max_k)
     return k
 

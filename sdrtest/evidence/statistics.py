@@ -98,7 +98,8 @@ def _trailing_weights(m: Moments, spectrum: Spectrum, ks: Array, factor: Array) 
 
 
 def _pairs(d: Array) -> Array:
-    return d * (d + 1) // 2
+    count: Array = d * (d + 1) // 2
+    return count
 
 
 STATISTICS: dict[str, Callable[[Moments, Spectrum, Array], Statistic]] = {

@@ -1,4 +1,4 @@
-"""Which squares and interactions does a linear model miss, and would a curved index explain them?"""
+"""The squares and interactions that a linear model misses, and whether a curve explains them."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -82,7 +82,8 @@ def variability(
     """Ye and Weiss (2003): compare methods, slice counts and weights by their bootstrap spread.
 
     `distance` is the mean of 1 - q, where q, the vector correlation, is the product of the
-    canonical correlations with the fit to all the data. `trace_distance` is 1 - their root mean square.
+    canonical correlations with the whole sample's fit. `trace_distance` uses their root mean
+    square.
     """
     sample, seed, rows = prepare(X, y), check.seed_of(rng), {}
     choices: list[list[Any]] = [
@@ -132,7 +133,7 @@ def loading_intervals(
     n_jobs: int = 1,
     **options: Unpack[MethodOptions],
 ) -> Intervals:
-    """Percentile intervals for the loadings, with each bootstrap basis first turned to match the fit.
+    """Percentile intervals for the loadings, each bootstrap basis first turned to match the fit.
 
     They show doubt about the subspace. Turning a basis within it counts as no change.
     """

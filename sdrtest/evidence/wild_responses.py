@@ -3,16 +3,18 @@
 import numpy as np
 
 from sdrtest.arrays import Array, unit_ranks
-from sdrtest.evidence.forward.problem import MAX_ROWS
+from sdrtest.evidence.forward.problem import MAX_ROWS, Problem, rows_needed, thinned
+from sdrtest.evidence.forward.search import rough_indices
 from sdrtest.evidence.forward.smoother import Grid, Smooth
 from sdrtest.evidence.screen import Scaling, cutoff_for
 from sdrtest.inputs.sample import Sample
 
 FAR_RESIDUAL = 5.0  # robust standard deviations
 FEW_VALUES = 10
+ROWS_FOR_INDICES = 5000
 
 
-def response_outlyingness(sample: Sample, loadings: Array) -> Array:
+def response_outlyingness(sample: Sample) -> Array:
     """1 at the cutoff. Classes, and responses that are mostly one value, have no wild values."""
     outlyingness, response = np.zeros(sample.n), sample.response
     if (
@@ -21,6 +23,12 @@ def response_outlyingness(sample: Sample, loadings: Array) -> Array:
         or 2 * np.diff(response.edges).max() > sample.n
     ):
         return outlyingness
+    if sample.n < rows_needed(sample.p):
+        return outlyingness
+    fitted = sample.take(thinned(sample, ROWS_FOR_INDICES))
+    loadings = sample.padded(
+        fitted.whitener @ rough_indices(Problem.of(fitted), min(2, fitted.p)), fitted
+    )
     parts = -(-sample.n // MAX_ROWS)
     for start in range(parts):
         rows = sample.canonical_order[start::parts]
@@ -33,8 +41,6 @@ def response_outlyingness(sample: Sample, loadings: Array) -> Array:
 
 def _studentised(u: Array, y: Array) -> Array:
     """Start from a fit to the ranks, then refit with the residuals clipped."""
-    if not len(u):
-        return y
     grid = Grid.over(u)
 
     def smoothed(values: Array) -> Array:

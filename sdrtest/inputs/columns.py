@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
@@ -29,7 +28,7 @@ def interpret(column: "pd.Series[Any]") -> "pd.Series[Any]":
         )
     if kind == "boolean":
         return column.astype("boolean").astype(float)
-    text = column.astype("string").str.strip().replace("", pd.NA)
+    text = stripped(column)
     counts = text.value_counts(sort=False)
     values = counts.index.to_series()
     unread = pd.to_numeric(values, errors="coerce").isna()
@@ -43,6 +42,12 @@ def interpret(column: "pd.Series[Any]") -> "pd.Series[Any]":
             "labels, make the column categorical, in a formula with C()."
         )
     return _checked_levels(text.astype(object).astype("category"))
+
+
+def stripped(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The column as text without outer spaces, in which a blank is missing."""
+    text = column.astype("string").str.strip()
+    return text.mask(text.fillna("") == "")
 
 
 def _checked_levels(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -66,5 +71,5 @@ def check_width(count: int, what: str = "The predictors make") -> None:
 
 def check_unique(frame: pd.DataFrame) -> None:
     if frame.columns.has_duplicates:
-        twice = frame.columns[np.argmax(frame.columns.duplicated())]
+        twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {twice!r}. Rename or drop one.")

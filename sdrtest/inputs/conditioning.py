@@ -77,17 +77,21 @@ def _independent(
     x: Array, rounding: Array, names: list[str]
 ) -> tuple[list[int], Array, dict[str, str]]:
     """The columns that add to those before them, their QR factor, and why the others do not."""
-    factor = np.zeros((0, x.shape[1]))
+    factor: Array = np.zeros((0, x.shape[1]))
     for rows in blocks(*x.shape):
-        factor = np.linalg.qr(np.vstack([factor, x[rows]]), mode="r")
+        factor = _triangle(np.vstack([factor, x[rows]]))
     lengths = np.sqrt(squares(factor.T))
     free, dropped = [0], {}
     for j in range(1, x.shape[1]):
-        r = np.linalg.qr(factor[:, [*free, j]], mode="r")
+        r = _triangle(factor[:, [*free, j]])
         weights = np.abs(np.linalg.solve(r[:-1, :-1], r[:-1, -1]))
         if abs(r[-1, -1]) > COLLINEAR * lengths[j] + rounding[j] + weights @ rounding[free]:
             free.append(j)
         else:
             used = np.compress(weights * lengths[free] > 1e-4 * lengths[j], free)
             dropped[names[j]] = f"collinear with {listing(names[i] for i in used)}"
-    return free, np.linalg.qr(factor[:, free], mode="r"), dropped
+    return free, _triangle(factor[:, free]), dropped
+
+
+def _triangle(a: Array) -> Array:
+    return np.asarray(np.linalg.qr(a, mode="r"))

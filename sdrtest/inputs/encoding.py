@@ -8,7 +8,7 @@ import pandas as pd
 
 from sdrtest.arrays import Array
 from sdrtest.errors import InputError, listing, unknown
-from sdrtest.inputs.columns import check_unique, check_width, interpret
+from sdrtest.inputs.columns import check_unique, check_width, interpret, stripped
 
 
 class Encoder(Protocol):
@@ -70,7 +70,7 @@ def _encode(column: "pd.Series[Any]", levels: list[Any] | None) -> Array:
 def known_levels(column: "pd.Series[Any]", levels: list[Any]) -> pd.Categorical:
     """The column as a categorical with the fit's levels."""
     if not isinstance(column.dtype, pd.CategoricalDtype) and isinstance(levels[0], str):
-        column = column.astype("string").str.strip().replace("", pd.NA)
+        column = stripped(column)
     new = column[column.notna() & ~column.isin(levels)]
     if len(new):
         raise unknown(f"fitted level of {column.name!r} called", new.iloc[0], levels)
@@ -92,8 +92,8 @@ def as_table(data: Any) -> Array | pd.DataFrame:
         return pd.DataFrame(data)
     if hasattr(data, "toarray"):
         raise InputError("X is a sparse matrix. Pass X.toarray().")
-    if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         array = np.asarray(data)
     except ValueError as error:

@@ -71,8 +71,8 @@ def as_column(data: Any, name: str) -> "Array | pd.Series[Any]":
             f"{name} is the text {data!r}, not a column of values. "
             "Pass the column itself, or a formula and a data frame."
         )
-    if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(float), np.nan)
     array = data if isinstance(data, np.ndarray) else np.asarray(data, dtype=object)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise InputError(f"{name} must be one column of values, not of shape {array.shape}.")

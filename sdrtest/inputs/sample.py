@@ -99,8 +99,16 @@ class Sample:
         order: Array = rows[np.argsort(self.response.values[rows], kind="stable")]
         return order
 
+    def ranking(self, scores: Array) -> Array:
+        """The rows by falling score. Ties, to rounding error, go in canonical order."""
+        rows = self.canonical_order
+        ranked: Array = rows[np.argsort(-scores[rows].astype(np.float32), kind="stable")]
+        return ranked
+
     def take(self, positions: Array) -> "Sample":
-        """These rows alone, validated afresh: a column may have become constant."""
+        """These distinct rows alone, validated afresh: a column may have become constant."""
+        if len(positions) == self.n:
+            return self
         groups = self.groups and self.groups.take(positions)
         columns, response = self.columns[positions], self.response.take(positions)
         return build(columns, self.names, response, self.rows[positions], self.origin, groups)
@@ -111,6 +119,14 @@ class Sample:
     def group(self, code: int) -> "Sample":
         assert self.groups
         return replace(self.take(np.flatnonzero(self.groups.values == code)), groups=None)
+
+    def padded(self, loadings: Array, part: "Sample") -> Array:
+        """A part's loadings, with zeros for the columns of this sample that the part lost."""
+        if part.p == self.p:
+            return loadings
+        filled = np.zeros((self.p, loadings.shape[1]))
+        filled[[self.names.index(name) for name in part.names]] = loadings
+        return filled
 
     def positions_of(self, part: "Sample") -> Array:
         """Where the rows of a part of this sample lie in it."""
@@ -129,7 +145,7 @@ def build(
     cutter: Cutter | None = None,
 ) -> Sample:
     """Validate complete, finite rows. With a cutter, the same pass also sums each slice."""
-    require_rows(*columns.shape, columns.shape[1] + SPARE_ROWS, origin)
+    require_rows(len(columns), len(names), len(names) + SPARE_ROWS, origin)
     if response.n_distinct == 1:
         raise InputError(
             f"The response {response.name!r} is constant, so there is nothing to explain. "

@@ -8,7 +8,7 @@ from sdrtest.arrays import Array, blocks
 
 
 class Sums(NamedTuple):
-    """For each of H slices, its size (..., H), sum (..., H, p) and cross-products (..., H, p, p)."""
+    """Each of H slices' size (..., H), sum (..., H, p) and cross-products (..., H, p, p)."""
 
     counts: Array
     totals: Array
@@ -31,7 +31,7 @@ def slice_sums(x: Array, order: Array | None, cuts: Array) -> Sums:
     flat = np.ascontiguousarray(x).reshape(-1, p)
     starts = cuts[..., :-1] + np.arange(0, len(flat), n).reshape(*batch, 1)
     totals, grams = np.zeros((*starts.shape, p)), np.zeros((*starts.shape, p, p))
-    for block in blocks(int(counts.max()), counts.shape[-1] * p):
+    for block in blocks(int(counts.max()), counts.shape[-1] * p, 2**16):
         steps = np.arange(block.start, block.stop)
         places = starts[..., None] + steps
         rows = flat.take(

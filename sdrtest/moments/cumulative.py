@@ -6,14 +6,13 @@ sorted rows, each weighted by the thresholds at or after it.
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from sdrtest.arrays import Array, blocks, outer, squares
+from sdrtest.arrays import Array, blocks, outer, squares, trace
 
 # Running sums use a triangular product within each group of rows, and a carry between groups.
-GROUP = 16
+GROUP = 32
 THROUGH = np.tri(GROUP)
 EARLIER = np.tri(GROUP, k=-1)
 
@@ -30,65 +29,74 @@ class Thresholds:
         reached = np.maximum.accumulate(last * np.arange(1, n + 1), axis=-1)
         self.weights = np.diff(reached, axis=-1, prepend=0) / n
         self.f = np.arange(1, n + 1) / n
+        self.mean_square = (self.weights @ self.f**2)[..., None, None]
 
     def later(self, values: Array | float) -> Array:
         """For each row, the weighted sum of the values at the thresholds from it on."""
         return np.cumsum((self.weights * values)[..., ::-1], axis=-1)[..., ::-1]
 
 
-class SecondOrder(NamedTuple):
-    """Means over t, named by their factors: `amm` is E[A m m']."""
-
-    ff: Array
-    mm: Array
-    mmmm: Array
-    aa: Array
-    fa: Array
-    amm: Array
-    cross: Array  # E[A m] u' + E[A u m'], with u = E[F m]
-
-
-def mean_products(z_of: SortedRows, t: Thresholds) -> Array:
-    """E[m m']."""
+def cume(z_of: SortedRows, t: Thresholds) -> Array:
+    """E[m m']. Here and below c = n m, and s = n S."""
     total = np.zeros(())
     for rows, _, c in _running_totals(z_of, t.n):
         total = total + (c * t.weights[..., rows, None]).mT @ c
-    return total / t.n**2
+    kernel: Array = total / t.n**2
+    return kernel
 
 
-def second_order(z_of: SortedRows, t: Thresholds, u: Array, identity: Array) -> SecondOrder:
-    """All that CUVE and CUDR need, in one pass. Here c = n m, and s = n S."""
-    n = t.n
-    later, later_f = t.later(1.0), t.later(t.f)
-    cc = fcc = cccc = ss = fs = scc = sc_mean = suc = np.zeros(())
-    running_s, running_sc, running_su = RunningGram(), RunningSum(), RunningSum()
+def cuve(z_of: SortedRows, t: Thresholds, identity: Array) -> Array:
+    """E[(A - m m')^2], as a matrix plus its transpose."""
+    n, later, later_f = t.n, t.later(1.0), t.later(t.f)
+    half, running_s, running_sc = np.zeros(()), RunningGram(), RunningSum()
     for rows, z, c in _running_totals(z_of, n):
-        w = t.weights[..., rows, None]
-        wc, sz = w * c, running_s.before(z)
-        cc = cc + wc.mT @ c
-        fcc = fcc + wc.mT @ (t.f[rows, None] * c)
-        cccc = cccc + wc.mT @ (squares(c)[..., None] * c)
-        # A row adds (s z) z' + z (s z)' + |z|^2 z z' to the square of s.
-        ss = ss + (later[..., rows, None] * z).mT @ (sz + squares(z)[..., None] / 2 * z)
+        sz = running_s.before(z)
+        pull = running_sc.add(sz + _dot(z, c) * z)
+        pull -= (n * t.f[rows, None] + _dot(c, c) / (2 * n)) * c
+        pull *= t.weights[..., rows, None] / n
+        half = half + _square_steps(z, sz, later[..., rows], n * later_f[..., rows]) - pull.mT @ c
+    kernel: Array = (half + half.mT) / n**2 + t.mean_square * identity
+    return kernel
+
+
+def cudr(z_of: SortedRows, t: Thresholds, identity: Array, u: Array) -> Array:
+    """2 (E[F^2] E[A^2] + E[F A]^2 + M^2 + tr(M) M - W - W'), where M is CUME, u = E[F m]
+    and W = E[A m] u' + E[A u m']."""
+    n, later, later_f = t.n, t.later(1.0), t.later(t.f)
+    half = fs = cc = sc = suc = np.zeros(())
+    running_s, running_su = RunningGram(), RunningSum()
+    for rows, z, c in _running_totals(z_of, n):
+        sz, weight, wc = running_s.before(z), later[..., None, rows], t.weights[..., rows, None] * c
+        sc = sc + (weight @ sz + (weight * _dot(z, c).mT) @ z)[..., 0, :]
+        half = half + _square_steps(z, sz, later[..., rows], n * later_f[..., rows])
         fs = fs + (later_f[..., rows, None] * z).mT @ z
-        sc = running_sc.add(sz + np.einsum("...i,...i->...", z, c)[..., None] * z)
-        scc, sc_mean = scc + sc.mT @ wc, sc_mean + (w.mT @ sc)[..., 0, :]
+        cc = cc + wc.mT @ c
         suc = suc + running_su.add(z @ u[..., None] * z).mT @ wc
-    ff = (t.weights @ t.f**2)[..., None, None]
-    return SecondOrder(
-        ff=ff,
-        mm=cc / n**2,
-        mmmm=cccc / n**4,
-        aa=(ss + ss.mT) / n**2 - 2 * fs / n + ff * identity,
-        fa=fs / n - ff * identity,
-        amm=scc / n**3 - fcc / n**2,
-        cross=outer(sc_mean / n**2 - 2 * u, u) + suc / n**2,
-    )
+    aa, fa = (half + half.mT) / n**2 + t.mean_square * identity, fs / n - t.mean_square * identity
+    m, w = cc / n**2, outer(sc / n**2 - 2 * u, u) + suc / n**2
+    kernel: Array = 2 * (t.mean_square * aa + fa @ fa + m @ m + trace(m) * m - w - w.mT)
+    return kernel
+
+
+def _square_steps(z: Array, sz: Array, later: Array, later_f: Array) -> Array:
+    """Half of what these rows add to E[s^2 - 2 n F s]: each adds (s z) z', its transpose and
+    |z|^2 z z' to s^2. It uses up `sz`."""
+    sz *= later[..., None]
+    sz += (later * squares(z) / 2 - later_f)[..., None] * z
+    steps: Array = sz.mT @ z
+    return steps
+
+
+def _dot(a: Array, b: Array) -> Array:
+    products: Array = np.einsum("...i,...i->...", a, b)[..., None]
+    return products
 
 
 def _running_totals(z_of: SortedRows, n: int) -> Iterator[tuple[slice, Array, Array]]:
     running = RunningSum()
-    for rows in blocks(n, 1, GROUP * 32):
+    p = z_of(slice(1)).shape[-1]
+    # A block's many temporaries must all stay in the cache.
+    for rows in blocks(n, 1, GROUP * min(max(400 // p, 4), GROUP)):
         z = z_of(rows)
         yield rows, z, running.add(z)
 
@@ -106,7 +114,8 @@ class RunningSum:
 
     def preceding(self, items: Array) -> Array:
         """The sum of everything before each of these rows."""
-        before: Array = np.tri(items.shape[-2], k=-1) @ items
+        count = items.shape[-2]
+        before: Array = EARLIER[:count, :count] @ items
         before += self.carried
         self.carried = before[..., -1:, :] + items[..., -1:, :]
         return before

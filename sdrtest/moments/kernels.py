@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrtest.arrays import Array, outer
+from sdrtest.arrays import Array, outer, trace
+from sdrtest.moments import cumulative
 from sdrtest.moments.moments import Moments
 
 
@@ -25,7 +26,7 @@ def save(m: Moments) -> Array:
 def directional(m: Moments) -> Array:
     first = sir(m)
     spread = _mean_square(m, m.slice_second_moments - m.identity[..., None, :, :])
-    kernel: Array = 2 * (spread + first @ first + _trace(first) * first)
+    kernel: Array = 2 * (spread + first @ first + trace(first) * first)
     return kernel
 
 
@@ -48,17 +49,17 @@ def sir_phd(m: Moments, weight: float) -> Array:
     return kernel
 
 
+def cume(m: Moments) -> Array:
+    return cumulative.cume(m.sorted_z, m.thresholds)
+
+
 def cuve(m: Moments) -> Array:
-    e = m.cumulative_spreads
-    kernel: Array = e.aa - e.amm - e.amm.mT + e.mmmm
-    return kernel
+    return cumulative.cuve(m.sorted_z, m.thresholds, m.identity)
 
 
 def cudr(m: Moments) -> Array:
-    e = m.cumulative_spreads
-    first = e.mm @ e.mm + _trace(e.mm) * e.mm
-    kernel: Array = 2 * (e.ff * e.aa + e.fa @ e.fa + first - e.cross - e.cross.mT)
-    return kernel
+    t = m.thresholds
+    return cumulative.cudr(m.sorted_z, t, m.identity, m.covariance_with(m.unsorted(t.later(t.f))))
 
 
 def _mean_square(m: Moments, matrices: Array) -> Array:
@@ -67,11 +68,6 @@ def _mean_square(m: Moments, matrices: Array) -> Array:
     stacked = scaled.reshape(*scaled.shape[:-3], -1, m.p)
     total: Array = stacked.mT @ stacked
     return total
-
-
-def _trace(matrix: Array) -> Array:
-    trace: Array = np.trace(matrix, axis1=-2, axis2=-1)[..., None, None]
-    return trace
 
 
 @dataclass(frozen=True)
@@ -109,7 +105,13 @@ KERNELS = {
     "sir2": Kernel(sir2, slices=5),
     "sir+phd": Kernel(sir_phd, slices=10, ordered=True),
     "dr": Kernel(lambda m, _: directional(m), slices=5),
-    "cume": Kernel(lambda m, _: m.cumulative_means, ordered=True, sibling="sir"),
+    "cume": Kernel(lambda m, _: cume(m), ordered=True, sibling="sir"),
     "cuve": Kernel(lambda m, _: cuve(m), ordered=True, sibling="save"),
     "cudr": Kernel(lambda m, _: cudr(m), ordered=True, sibling="dr"),
 }
+
+
+def kernel_matrix(name: str, moments: Moments, weight: float = 0.5) -> Array:
+    if (name, weight) not in moments.kernels:
+        moments.kernels[name, weight] = KERNELS[name].matrix(moments, weight)
+    return moments.kernels[name, weight]

@@ -29,7 +29,8 @@ class Full(Moments):
 
     @cached_property
     def response_moments(self) -> Array:
-        return self.hessian(linear=False) * self.n
+        sums: Array = self.hessian(linear=False) * self.n
+        return sums
 
     @cached_property
     def cuts(self) -> Array:
@@ -69,6 +70,7 @@ class Deleted(Moments):
     def __init__(self, full: Full, rows: Array) -> None:
         self.full, self.rows, self.gone = full, rows, full.x[rows]
         self.n, self.p, self.slicing, self.source = full.n - 1, full.p, full.slicing, full.source
+        self.kernels = {}
         self.mean = -self.gone / self.n
         # The covariance is (n / (n - 1)) (I - z z' / (n - 1)), whose inverse root is explicit.
         root = np.sqrt(np.maximum(1 - squares(self.gone) / self.n, RIDGE))

@@ -12,11 +12,10 @@ from sdrtest.errors import InputError, unknown
 from sdrtest.inputs import options as check
 from sdrtest.inputs.prepare import prepare
 from sdrtest.inputs.sample import Sample
-from sdrtest.moments.kernels import KERNELS, Kernel
+from sdrtest.moments.kernels import KERNELS, Kernel, kernel_matrix
 from sdrtest.moments.moments import Moments, SampleMoments
 from sdrtest.moments.slicing import MAX_SLICES, RULES, Slicing
 from sdrtest.moments.subspaces import deflated, eigen, eigenvalues
-
 
 
 class MethodOptions(TypedDict, total=False):
@@ -87,14 +86,14 @@ class Method:
     def spectrum(self, moments: Moments, vectors: bool = True) -> Spectrum:
         """Without `vectors`, the last step's eigenvectors are skipped, which halves the work."""
         parts, rest = [], None
-        for kernel, count in zip(self.kernels, (*self.counts, None), strict=True):
-            matrix = deflated(kernel.matrix(moments, self.weight), rest)
+        for step, count in zip(self.steps, (*self.counts, None), strict=True):
+            matrix = deflated(kernel_matrix(step, moments, self.weight), rest)
             if count is None and not vectors:
                 values, found = eigenvalues(matrix), np.empty((*matrix.shape[:-2], moments.p, 0))
             else:
                 values, found = eigen(matrix)
                 found = found if rest is None else rest @ found
-            strengths, rest = kernel.strength(moments, values), found[..., count:]
+            strengths, rest = KERNELS[step].strength(moments, values), found[..., count:]
             parts.append(Spectrum(values[..., :count], strengths[..., :count], found[..., :count]))
         if len(parts) == 1:
             return parts[0]
@@ -121,9 +120,7 @@ def parse_method(
     *counts, last = _counts(steps, directions)
     taken = tuple(1 if count is None else count for count in counts)
     total = None if last is None else sum(taken) + last
-    return Method(
-        steps, taken, Slicing(n_slices, rule), weight, total
-    )
+    return Method(steps, taken, Slicing(n_slices, rule), weight, total)
 
 
 def _counts(

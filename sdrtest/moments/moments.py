@@ -8,7 +8,7 @@ from sdrtest.arrays import Array, blocks, outer, squares
 from sdrtest.inputs.response import Response
 from sdrtest.inputs.sample import Sample
 from sdrtest.inputs.sums import Sums, slice_sums, whole_sums
-from sdrtest.moments.cumulative import SecondOrder, Thresholds, mean_products, second_order
+from sdrtest.moments.cumulative import Thresholds
 from sdrtest.moments.slicing import Slicing
 
 # A resample can lose a rare category and with it a dimension. This ridge lets whitening go on.
@@ -23,7 +23,9 @@ class Moments:
 
     def __init__(self, x: Array, y: Array, source: Response, slicing: Slicing) -> None:
         self.x, self.y, self.source, self.slicing = x, y, source, slicing
-        self.n, self.p = x.shape[-2:]
+        self.n: int = x.shape[-2]
+        self.p: int = x.shape[-1]
+        self.kernels: dict[tuple[str, float], Array] = {}  # those already formed
 
     @cached_property
     def overall(self) -> Sums:
@@ -71,17 +73,6 @@ class Moments:
         return covariance
 
     @cached_property
-    def cumulative_means(self) -> Array:
-        found = vars(self).get("cumulative_spreads")
-        return found.mm if found else mean_products(self.sorted_z, self.thresholds)
-
-    @cached_property
-    def cumulative_spreads(self) -> SecondOrder:
-        t = self.thresholds
-        u = self.covariance_with(self.unsorted(t.later(t.f)))
-        return second_order(self.sorted_z, t, u, self.identity)
-
-    @cached_property
     def sums(self) -> Sums:
         shared = self.y.ndim == 1
         slicing, source = self.slicing, self.source
@@ -91,7 +82,8 @@ class Moments:
     @cached_property
     def shares(self) -> Array:
         """f_h, the share of the rows in each slice."""
-        return self.sums.counts / self.n
+        shares: Array = self.sums.counts / self.n
+        return shares
 
     @cached_property
     def slice_means(self) -> Array:
@@ -119,7 +111,8 @@ class Moments:
 
     @cached_property
     def y_variance(self) -> Array:
-        return squares(self.centred_y) / self.n
+        variance: Array = squares(self.centred_y) / self.n
+        return variance
 
     @cached_property
     def slope(self) -> Array:

@@ -79,10 +79,14 @@ class Slicing:
 
     def by_value(self, response: Response) -> bool:
         """Whether each distinct response gets a slice of its own."""
-        return response.classes is not None or response.n_distinct <= self.count_for(len(response.values))
+        return response.classes is not None or response.n_distinct <= self.count_for(
+            len(response.values)
+        )
 
     def most(self, response: Response) -> int:
-        return response.n_distinct if self.by_value(response) else self.count_for(len(response.values))
+        return (
+            response.n_distinct if self.by_value(response) else self.count_for(len(response.values))
+        )
 
     def apply(self, ties: Ties, n: int, batch: tuple[int, ...] = ()) -> Array:
         return RULES[self.rule](ties, n, self.count_for(n), batch)

@@ -16,18 +16,39 @@ from sdrtest.results import Result
 
 JASA = "Journal of the American Statistical Association"
 REFERENCES = {
-    "Bentler and Xie 2000": "Corrections to test statistics in principal Hessian directions. Statistics & Probability Letters 47, 381-389.",
+    "Bentler and Xie 2000": (
+        "Corrections to test statistics in principal Hessian directions. Statistics & "
+        "Probability Letters 47, 381-389."
+    ),
     "Bura and Cook 2001": f"Extending sliced inverse regression. {JASA} 96, 996-1003.",
     "Cook 1998": f"Principal Hessian directions revisited. {JASA} 93, 84-100.",
-    "Cook and Weisberg 1991": f"Sliced inverse regression for dimension reduction: comment. {JASA} 86, 328-332.",
+    "Cook and Weisberg 1991": (
+        f"Sliced inverse regression for dimension reduction: comment. {JASA} 86, 328-332."
+    ),
     "Li 1991": f"Sliced inverse regression for dimension reduction. {JASA} 86, 316-342.",
-    "Li 1992": f"On principal Hessian directions for data visualization and dimension reduction. {JASA} 87, 1025-1039.",
-    "Li and Duan 1989": "Regression analysis under link violation. Annals of Statistics 17, 1009-1052.",
+    "Li 1992": (
+        f"On principal Hessian directions for data visualization and dimension reduction. {JASA} "
+        "87, 1025-1039."
+    ),
+    "Li and Duan 1989": (
+        "Regression analysis under link violation. Annals of Statistics 17, 1009-1052."
+    ),
     "Li and Wang 2007": f"On directional regression for dimension reduction. {JASA} 102, 997-1008.",
-    "Shaker and Prendergast 2011": "Iterative application of dimension reduction methods. Electronic Journal of Statistics 5, 1471-1494.",
-    "Sheather and McKean 1997": "A comparison of procedures based on inverse regression. IMS Lecture Notes 31, 271-278.",
-    "Ye and Weiss 2003": f"Using the bootstrap to select one of a new class of dimension reduction methods. {JASA} 98, 968-979.",
-    "Zhu, Zhu and Feng 2010": f"Dimension reduction in regressions through cumulative slicing estimation. {JASA} 105, 1455-1466.",
+    "Shaker and Prendergast 2011": (
+        "Iterative application of dimension reduction methods. Electronic Journal of Statistics "
+        "5, 1471-1494."
+    ),
+    "Sheather and McKean 1997": (
+        "A comparison of procedures based on inverse regression. IMS Lecture Notes 31, 271-278."
+    ),
+    "Ye and Weiss 2003": (
+        f"Using the bootstrap to select one of a new class of dimension reduction methods. {JASA} "
+        "98, 968-979."
+    ),
+    "Zhu, Zhu and Feng 2010": (
+        f"Dimension reduction in regressions through cumulative slicing estimation. {JASA} "
+        "105, 1455-1466."
+    ),
 }
 KERNELS = {
     "ols": "least squares (Li and Duan 1989)",
@@ -71,8 +92,10 @@ def methods_paragraph(result: Result) -> tuple[str, list[str]]:
         else ""
     )
     text = (
-        f"We analysed {result.sample.response.name} on {result.sample.p} predictors in {result.n:,} rows{missing}. "
-        f"{_procedure(result)} We used sdrtest {sdrtest.__version__}{settings.replace('rng=', 'seed rng=')}."
+        f"We analysed {result.sample.response.name} on {result.sample.p} predictors in "
+        f"{result.n:,} rows{missing}. "
+        f"{_procedure(result)} We used sdrtest "
+        f"{sdrtest.__version__}{settings.replace('rng=', 'seed rng=')}."
     )
     return text, [
         f"{key[:-5]} ({key[-4:]}). {entry}" for key, entry in REFERENCES.items() if key in text
@@ -104,8 +127,10 @@ def _procedure(result: Result) -> str:
         case Decision() if result.steps is None:
             basis = f" The basis came from {_method(result.route)}." if result.k else ""
             return (
-                "The structural dimension was chosen from the counts of a first- and a second-moment "
-                f"method, following Shaker and Prendergast 2011, and was {'at least ' * result.at_least}{result.k}.{basis}"
+                "The structural dimension was chosen from the counts of a first- and a "
+                "second-moment "
+                "method, following Shaker and Prendergast 2011, and was "
+                f"{'at least ' * result.at_least}{result.k}.{basis}"
             )
         case Decision():
             basis = (
@@ -120,32 +145,54 @@ def _procedure(result: Result) -> str:
             )
         case Diagnosis():
             return (
-                f"{_screening(result)} We tested k = 1 against k > 1 (p = {result.pvalue:.2g}) by {CONFIRMING}. "
-                f"{BESIDE} Squares and interactions were selected with HC3 tests and Bonferroni's adjustment."
+                f"{_screening(result)} We tested k = 1 against k > 1 (p = "
+                f"{result.pvalue:.2g}) by {CONFIRMING}. "
+                f"{BESIDE} Squares and interactions were selected with HC3 tests and "
+                "Bonferroni's adjustment."
             )
         case Refinement():
-            return f"{_screening(result)} The basis came from sdrtest's forward fit by radial basis functions."
+            return (
+                f"{_screening(result)} The basis came from sdrtest's forward fit by radial "
+                "basis functions."
+            )
         case Audit():
             return (
-                f"We found that {result.conclusion}. In the manner of Sheather and McKean 1997, we removed each row "
-                "in turn, removed the most outlying rows one by one, and searched for the fewest rows "
+                f"We found that {result.conclusion}. In the manner of Sheather and McKean "
+                "1997, we removed each row "
+                "in turn, removed the most outlying rows one by one, and searched for the "
+                "fewest rows "
                 "whose removal changes that conclusion."
             )
         case Selection():
             by_kind = {"ratio": "Zhu, Zhu and Feng 2010", "likelihood": "Zhu, Miao and Peng 2006"}
             named = (source for start, source in SOURCES.items() if result.name.startswith(start))
             source = next(named, by_kind.get(result.settings.get("kind", "")))
-            return f"The rank of the kernel of {_method(result.settings['method'])} was chosen by: {result.name}{f' ({source})' * bool(source)}."
+            return (
+                f"The rank of the kernel of {_method(result.settings['method'])} was chosen by: "
+                f"{result.name}{f' ({source})' * bool(source)}."
+            )
         case LogRatioTest():
-            return f"We used the {result.kind} test (Sheather and McKean 1997), calibrated by local permutation."
+            return (
+                f"We used the {result.kind} test (Sheather and McKean 1997), calibrated by local "
+                "permutation."
+            )
         case PredictorTest():
-            return f"Each predictor was tested by a marginal coordinate test (Cook 2004) on {_method(result.settings['method'])}."
+            return (
+                "Each predictor was tested by a marginal coordinate test (Cook 2004) on "
+                f"{_method(result.settings['method'])}."
+            )
         case RankRegression():
             return "We fitted a linear model by rank regression with Wilcoxon scores."
         case Variability():
-            return "Methods were compared by the bootstrap variability of their subspaces (Ye and Weiss 2003)."
+            return (
+                "Methods were compared by the bootstrap variability of their subspaces (Ye and "
+                "Weiss 2003)."
+            )
         case Intervals():
-            return f"Percentile bootstrap intervals were formed for the aligned loadings of {_method(result.settings['method'])}."
+            return (
+                "Percentile bootstrap intervals were formed for the aligned loadings of "
+                f"{_method(result.settings['method'])}."
+            )
     if "method" in result.settings:
         return f"The basis came from {_method(result.settings['method'])}."
     return (

@@ -24,7 +24,10 @@ def table(frame: pd.DataFrame) -> str:
     body = "".join(
         f"<tr>{tag('th', label)}{''.join(tag('td', c) for c in row)}</tr>" for label, *row in rows
     )
-    return f'<div style="overflow-x:auto"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    return (
+        "<div "
+        f'style="overflow-x:auto"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    )
 
 
 def body(
@@ -34,7 +37,7 @@ def body(
     for section in sections(result):
         shown = pictures(result, section.plot) if pictures and section.plot else ""
         content = "".join(tag("p", line) for line in section.lines)
-        content += ("" if section.table is None else table(section.table))
+        content += "" if section.table is None else table(section.table)
         content += "".join(tag("p", line) for line in section.remarks) + shown
         if content and section.title not in skip:
             parts.append(f"<section>{tag(heading, section.title)}{content}</section>")

@@ -86,6 +86,7 @@ def _pictures(result: Result, kind: str) -> str:
         figure.savefig(image, format="png", dpi=150)
         about = escape(f"Plot of {axes.get_ylabel()} against {axes.get_xlabel()}")
         images.append(
-            f'<img alt="{about}" src="data:image/png;base64,{b64encode(image.getvalue()).decode()}">'
+            f'<img alt="{about}" '
+            f'src="data:image/png;base64,{b64encode(image.getvalue()).decode()}">'
         )
     return f'<div class="plots">{"".join(images)}</div>' if images else ""

@@ -175,7 +175,10 @@ def _(result: Diagnosis) -> Iterator[Section]:
 def _(result: LogRatioTest) -> Iterator[Section]:
     if result.nominal_pvalue is not None:
         table = result.pairs.nsmallest(MOST_ROWS, "nominal_pvalue")[["statistic", "nominal_pvalue"]]
-        line = f"The published p-value, the smallest over {len(result.pairs):,} pairs, is {result.nominal_pvalue:.3g}."
+        line = (
+            f"The published p-value, the smallest over {len(result.pairs):,} pairs, is "
+            f"{result.nominal_pvalue:.3g}."
+        )
         yield Section("Pairs", (line,), table, "log_ratios")
 
 
@@ -191,11 +194,16 @@ def _(result: Audit) -> Iterator[Section]:
         ]
         if not result.flip_rows_are_outliers:
             flip.append(
-                "Rows picked for their effect can tip any close result. Do not remove ordinary rows."
+                "Rows picked for their effect can tip any close result. Do not remove "
+                "ordinary rows."
             )
     yield Section("Flip set", tuple(flip), plot="flip_set")
     if len(result.outliers):
-        effect = "changes: check them for errors, and report both results" if result.outliers_change_conclusion else "stays the same"
+        effect = (
+            "changes: check them for errors, and report both results"
+            if result.outliers_change_conclusion
+            else "stays the same"
+        )
         rows = (
             f"Row {row}: {why}." for row, why in result.outliers["reason"].head(MOST_ROWS).items()
         )
@@ -215,7 +223,10 @@ def _(result: Audit) -> Iterator[Section]:
         ends = result.slices["k" if result.pvalue is None else "pvalue"].astype(float)
         what = "K" if result.pvalue is None else "The p-value"
         flips = result.slices.index[result.slices["flips"]]
-        line = f"{what} runs from {ends.min():.2g} to {ends.max():.2g} as H goes from {ends.index.min()} to {ends.index.max()}."
+        line = (
+            f"{what} runs from {ends.min():.2g} to {ends.max():.2g} as H goes from "
+            f"{ends.index.min()} to {ends.index.max()}."
+        )
         change = (
             f"The conclusion changes at H = {listing(flips, 20)}."
             if len(flips)
@@ -224,7 +235,9 @@ def _(result: Audit) -> Iterator[Section]:
         yield Section("Number of slices", (f"{line} {change}",), plot="slices")
     if result.bootstrap is not None:
         shares = ", ".join(
-            f"K = {k} in {share:.0%}" for k, share in result.bootstrap["share"].items() if share > 0.005
+            f"K = {k} in {share:.0%}"
+            for k, share in result.bootstrap["share"].items()
+            if share > 0.005
         )
         line = f"In {result.settings['n_bootstrap']} resamples, each of 63% of the rows: {shares}."
         yield Section("Bootstrap", (line,), plot="bootstrap")

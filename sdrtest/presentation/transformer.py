@@ -89,7 +89,10 @@ class SDRTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         )
         if sample.n < rows_needed(sample.p) and (automatic or not method):
             method = method or "dr"
-            message = f"{sample.n} rows are too few for decide, so {k} directions of {method.upper()} are kept."
+            message = (
+                f"{sample.n} rows are too few for decide, so {k} directions of "
+                f"{method.upper()} are kept."
+            )
             warnings.warn(message, stacklevel=3)
         elif automatic:
             self.decision_ = decide(

@@ -85,7 +85,10 @@ def compare(
         sample=sample,
         settings={"alpha": alpha, "max_k": max_k, "n_resamples": count, "rng": seed},
         notes=(
-            "This is no vote. All but decide count the rank of one kernel, and most assume near-normal predictors.",
+            (
+                "This is no vote. All but decide count the rank of one kernel, and most assume "
+                "near-normal predictors."
+            ),
         ),
         table=table.astype({"k": "Int64", "at_least": "boolean"}),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdrtest.arrays import Array
 from sdrtest.errors import InputError
-from sdrtest.evidence.forward.problem import Problem, rows_needed, thinned
+from sdrtest.evidence.forward.problem import Problem, removable, rows_needed, thinned
 from sdrtest.evidence.forward.search import SUSPECTS, Search, search
 from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.screen import Screen, screen
@@ -25,8 +25,8 @@ class Confirmation:
     sample: Sample  # every complete row
     screening: Screen
     set_aside: Array  # positions in `sample`
-    kept: Sample  # without those
-    problem: Problem  # on those of the kept rows that the search used
+    n_thinned: int  # the rows at hand before any were set aside
+    problem: Problem  # on the rows that the search used
     pair: KernelPair
     search: Search
     alpha: float
@@ -56,9 +56,10 @@ class Confirmation:
                 f"In the rows used, {name} is {self.used.origin.dropped[name]}, so it is left out."
                 for name in lost
             ]
-        if self.used.n < self.kept.n:
+        if self.n_thinned < self.sample.n:
             notes.append(
-                f"K, the basis and the evidence come from {self.used.n:,} of the {self.kept.n:,} rows, "
+                f"K, the basis and the evidence come from {self.used.n:,} of the "
+                f"{self.sample.n:,} rows, "
                 "spread evenly over leverage and the same for every seed. max_rows raises that."
             )
         if self.screening.discrete.all():
@@ -86,11 +87,9 @@ def confirm(
         raise InputError(f"alpha must be at least {LEAST_ALPHA:g}, as the test resamples.")
     require_rows(sample.n, sample.p, rows_needed(sample.p), sample.origin)
     screening = screen(sample)
-    set_aside = screening.rows[: sample.n - rows_needed(sample.p) if screened else 0]
-    if np.ptp(np.delete(sample.response.values, set_aside)) == 0:
-        set_aside = set_aside[:0]  # the far rows are all that there is to explain
-    kept = sample.without(set_aside)
-    problem = Problem.of(thinned(kept, max_rows))
+    rows = thinned(sample, max_rows)
+    set_aside = removable(sample, rows, screening.rows) if screened else screening.rows[:0]
+    problem = Problem.of(sample.take(rows[~np.isin(rows, set_aside)]))
     kernels = KernelPair(problem.sample, pair)
     found = search(
         problem,
@@ -102,4 +101,4 @@ def confirm(
         least_steps=least_steps,
         suspects=suspects,
     )
-    return Confirmation(sample, screening, set_aside, kept, problem, kernels, found, alpha)
+    return Confirmation(sample, screening, set_aside, len(rows), problem, kernels, found, alpha)

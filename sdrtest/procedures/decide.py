@@ -99,7 +99,7 @@ class Rule:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Decision(Reduction):
-    """The fields from `steps` on belong to the confirmed rule, and are empty under the published."""
+    """What concerns the confirming test or the screen is empty under the published rule."""
 
     at_least: bool
     route: str
@@ -178,7 +178,7 @@ def _published(sample: Sample, rule: Rule) -> Decision:
     router = rule.router(sample)
     routed = router.published()
     k = routed.vectors.shape[1]
-    order = np.argsort(-find_outliers(sample).outlyingness, kind="stable")
+    order = sample.ranking(find_outliers(sample).outlyingness)
     far = order[: min(3, sample.n - sample.p - SPARE_ROWS)]
     far = far if np.ptp(np.delete(sample.response.values, far)) else far[:0]
     without = rule.router(sample.without(far)).published().vectors.shape[1]
@@ -196,7 +196,10 @@ def _published(sample: Sample, rule: Rule) -> Decision:
         route_reason=routed.reason,
         evidence=gather.evidence_table(router, list(gather.LABELS), None, rule.rng),
         quadratic_r2=gather.quadratic_table(router.pair, {}, min(max(k, 2), sample.p)),
-        stability=f"{'Stable' if without == k else 'Fragile'}: K is {without} without the {len(far)} most outlying rows.",
+        stability=(
+            f"{'Stable' if without == k else 'Fragile'}: K is {without} without the {len(far)} "
+            "most outlying rows."
+        ),
         k_all_rows=k,
     )
 
@@ -205,11 +208,9 @@ def _confirmed(sample: Sample, rule: Rule) -> Decision:
     found = rule.confirm(sample)
     search, used = found.search, found.used
     k, vectors = search.k, search.basis
-    k_all_rows = (
-        replace(rule, screen=False).confirm(sample, suspects=1).search.k
-        if len(found.set_aside)
-        else k
-    )
+    k_all_rows = k
+    if used.n < found.n_thinned:
+        k_all_rows = replace(rule, screen=False).confirm(sample, suspects=1).search.k
     router = route.Router(found.pair, max_k=rule.max_k)
     routed = router.towards(vectors)
     conditions, disagreements = gather.disagreements(router, vectors)
@@ -256,7 +257,10 @@ def _cautions(
 ) -> list[str]:
     search = found.search
     cautions = [
-        f"Direction {j + 1} is significant but trivial: it adds {share:.1%} of the explained variation."
+        (
+            f"Direction {j + 1} is significant but trivial: it adds {share:.1%} of the "
+            "explained variation."
+        )
         for j, share in enumerate(shares)
         if j and share < TRIVIAL_SHARE
     ]

@@ -1,7 +1,7 @@
 """Is one index enough? One verdict, the evidence beside it, and what a linear model misses."""
 
 from dataclasses import dataclass, field
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 import pandas as pd
 
@@ -17,6 +17,14 @@ from sdrtest.procedures.decide import Rule
 from sdrtest.procedures.grouped import Grouped, within_groups
 from sdrtest.procedures.route import Router
 from sdrtest.results import INTERNAL, Result
+
+
+class DiagnoseOptions(TypedDict, total=False):
+    alpha: float
+    screen: bool
+    n_resamples: int
+    max_rows: int | None
+    rng: Seed
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -55,9 +63,13 @@ class Diagnosis(Result):
 
 
 @overload
-def diagnose(X: Any, y: Any = None, *, groups: None = None, **options: Any) -> Diagnosis: ...
+def diagnose(
+    X: Any, y: Any = None, *, groups: None = None, **options: Unpack[DiagnoseOptions]
+) -> Diagnosis: ...
 @overload
-def diagnose(X: Any, y: Any = None, *, groups: Any, **options: Any) -> Grouped: ...
+def diagnose(
+    X: Any, y: Any = None, *, groups: Any, **options: Unpack[DiagnoseOptions]
+) -> Grouped: ...
 def diagnose(
     X: Any,
     y: Any = None,
@@ -114,9 +126,7 @@ def _diagnose(sample: Sample, rule: Rule) -> Diagnosis:
     return Diagnosis(
         sample=sample,
         fitted=used,
-        settings={
-            name: vars(rule)[name] for name in ("alpha", "screen", "n_resamples", "max_rows", "rng")
-        },
+        settings={name: vars(rule)[name] for name in DiagnoseOptions.__annotations__},
         notes=(*["With one predictor, k cannot exceed 1."] * (used.p == 1), *found.notes()),
         single_index=one_index,
         pvalue=pvalue,
@@ -135,9 +145,15 @@ def _diagnose(sample: Sample, rule: Rule) -> Diagnosis:
 def _advice(missing: terms.MissingTerms, one_index: bool, unexplained: list[str]) -> str:
     r2, names = missing.adjusted_r2, missing.table.index
     if not len(names):
-        advice = f"None of the {missing.tried} squares and interactions adds significantly to a linear model."
+        advice = (
+            f"None of the {missing.tried} squares and interactions adds significantly to a "
+            "linear model."
+        )
         if not one_index:
-            return f"{advice} The further direction may lie in the spread, or in a shape that no quadratic has."
+            return (
+                f"{advice} The further direction may lie in the spread, or in a shape that no "
+                "quadratic has."
+            )
         curved = r2["curved_index"] > r2["linear"] + 0.05
         return advice + " A curved single index does fit better." * curved
     full = f"; {r2['quadratic']:.1%} with the full quadratic" if "quadratic" in r2 else ""

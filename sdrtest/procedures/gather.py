@@ -11,9 +11,9 @@ from sdrtest.evidence.conditions import condition_pvalues
 from sdrtest.evidence.forward.problem import thinned
 from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.logratio_tests import (
-    CALIBRATION_ROWS,
     READINGS,
     Calibration,
+    calibration_rows,
     nominal,
     obstacle,
 )
@@ -53,8 +53,9 @@ def applies(method: str, sample: Sample) -> bool:
 def evidence_table(
     router: Router, methods: list[str], index: Array | None, seed: int
 ) -> pd.DataFrame:
-    """`pvalue` is for k = 1 against k > 1. `index` is a single index on the Z scale, if one is known."""
-    sample, rows = router.sample, {}
+    """`pvalue` is for k = 1 against k > 1. `index` is the single index, if already fitted."""
+    sample = router.sample
+    rows: dict[str, dict[str, Any]] = {}
     for name in methods:
         if not applies(name, sample):
             rows[LABELS[name]] = {"note": "not applicable: the response's classes have no order"}
@@ -77,7 +78,7 @@ def evidence_table(
             continue
         calibration = calibration or _calibration(sample, index)
         pvalue = calibration.run(kind, seed, RESAMPLES)[0]
-        few = sample if sample.n <= CALIBRATION_ROWS else calibration.sample
+        few = sample if sample.n <= calibration_rows(sample.p) else calibration.sample
         notes = [reading] * (pvalue <= router.alpha) + [f"on {few.n:,} rows"] * (few.n < sample.n)
         rows[f"{kind} test"] = {
             "pvalue": pvalue,
@@ -100,7 +101,7 @@ def evidence_table(
 
 
 def _calibration(sample: Sample, index: Array | None) -> Calibration:
-    few = thinned(sample, max(CALIBRATION_ROWS, 4 * sample.p))
+    few = sample.take(thinned(sample, calibration_rows(sample.p)))
     if index is None or few.p < sample.p:
         return Calibration.of(few)
     return Calibration(few, (few.columns - sample.centre) @ (sample.whitener @ index))
@@ -136,7 +137,7 @@ def disagreements(router: Router, vectors: Array) -> tuple[dict[str, float], tup
 
 
 def quadratic_table(pair: KernelPair, own: dict[str, list[Array]], top: int) -> pd.DataFrame | None:
-    """Adjusted R^2 of a full quadratic in each method's first K directions (the 2011 paper's Table 3).
+    """Adjusted R^2 of a full quadratic in each method's first K directions.
 
     `own` holds further bases, one of each size from 1.
     """

@@ -40,7 +40,9 @@ def score(case):
         planted = rng.choice(len(case.y), round(share * len(case.y)), replace=False)
         if plant:
             plant(rng, spoilt.x, spoilt.y, planted)
-        named = sdrtest.audit(spoilt.x, spoilt.y, n_bootstrap=0, slice_counts=[], remove=0, max_removed=1).outliers.index
+        named = sdrtest.audit(
+            spoilt.x, spoilt.y, n_bootstrap=0, slice_counts=[], remove=0, max_removed=1
+        ).outliers.index
         rows.append(
             {
                 "planted": plant.__name__.replace("_", " ").replace("x", "X") if plant else "none",
@@ -55,9 +57,13 @@ def score(case):
 
 if __name__ == "__main__":
     args = options(__doc__, reps=5)
-    links = {name: link for name, link in suite.LINKS.items() if name not in ("probit", "curved-classes")}
+    links = {
+        name: link for name, link in suite.LINKS.items() if name not in ("probit", "curved-classes")
+    }
     families = {name: law for name, law in suite.FAMILIES.items() if name != "outliers"}
-    table = tabulate(score, suite.cases(args.reps, args.seed, links, families, [(400, 10)]), args.n_jobs)
+    table = tabulate(
+        score, suite.cases(args.reps, args.seed, links, families, [(400, 10)]), args.n_jobs
+    )
     wide = table.pivot_table(["found", "accused"], ["planted", "share"], "family", sort=False)
     wide.columns = [f"{what}, {family}" for what, family in wide.columns]
     show("Planted rows found, and clean rows accused", wide)

@@ -17,7 +17,13 @@ def dimension_tests(case):
         for theory in ("normal", "general"):
             rejected = result.table[f"pvalue_{theory}"] <= 0.05
             row = {"test": test, "slices": slices or "", "theory": theory, "family": case.family}
-            rows.append(row | {"level": float(rejected.get(case.k, np.nan)), "wrong": rejected.cumprod().sum() != case.k})
+            rows.append(
+                row
+                | {
+                    "level": float(rejected.get(case.k, np.nan)),
+                    "wrong": rejected.cumprod().sum() != case.k,
+                }
+            )
     return rows
 
 
@@ -28,14 +34,22 @@ def predictor_tests(case):
     for family, (law, damage) in suite.FAMILIES.items():
         for _, link in suite.LINKS.values():
             x = law(rng, 400, 10)
-            indices = np.linalg.qr((x[:, :-1] - x[:, :-1].mean(0)) @ rng.standard_normal((9, 3)))[0].T * 20
+            indices = (
+                np.linalg.qr((x[:, :-1] - x[:, :-1].mean(0)) @ rng.standard_normal((9, 3)))[0].T
+                * 20
+            )
             y = link(indices, rng.standard_normal(400))
             if damage:
                 damage(rng, x, y)
             for method in ("sir", "save"):
                 last = sdrtest.predictor_test(x, y, method=method).table.iloc[-1]
                 rows += [
-                    {"test": method.upper(), "theory": theory, "family": family, "level": last[f"pvalue_{theory}"] <= 0.05}
+                    {
+                        "test": method.upper(),
+                        "theory": theory,
+                        "family": family,
+                        "level": last[f"pvalue_{theory}"] <= 0.05,
+                    }
                     for theory in ("normal", "general")
                 ]
     return rows
@@ -50,6 +64,11 @@ if __name__ == "__main__":
     table = tabulate(dimension_tests, suite.cases(args.reps, args.seed), args.n_jobs)
     keys = ["test", "slices", "theory"]
     levels = by_family(table, keys).assign(wrong=table.groupby(keys, sort=False)["wrong"].mean())
-    show("Rejections of the true K at 0.05, and wrong K", levels.sort_index(level=0, sort_remaining=False))
-    table = tabulate(predictor_tests, ([args.seed, rep] for rep in range(2 * args.reps)), args.n_jobs)
+    show(
+        "Rejections of the true K at 0.05, and wrong K",
+        levels.sort_index(level=0, sort_remaining=False),
+    )
+    table = tabulate(
+        predictor_tests, ([args.seed, rep] for rep in range(2 * args.reps)), args.n_jobs
+    )
     show("Rejections of an idle predictor at 0.05", by_family(table, ["test", "theory"]))

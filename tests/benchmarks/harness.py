@@ -24,8 +24,16 @@ def tabulate(work, cases, n_jobs):
 
 def show(title, table, style="{:.1%}"):
     def cell(value):
-        return "" if pd.isna(value) else style.format(value) if isinstance(value, float) else str(value)
+        return (
+            ""
+            if pd.isna(value)
+            else style.format(value)
+            if isinstance(value, float)
+            else str(value)
+        )
 
     table = table.reset_index().astype(object)
     rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
-    print(f"\n{title}\n", *(f"| {' | '.join(map(cell, row))} |" for row in rows), sep="\n", flush=True)
+    print(
+        f"\n{title}\n", *(f"| {' | '.join(map(cell, row))} |" for row in rows), sep="\n", flush=True
+    )

@@ -7,12 +7,24 @@ from harness import options, show, tabulate
 import sdrtest
 
 # Slow tiers get this share of the repetitions.
-EFFORT = {"large": 0.1, "columns-large": 0.05, "wide": 0.1, "links": 0.5, "columns": 0.5, "narrow": 0.5}
+EFFORT = {
+    "large": 0.1,
+    "columns-large": 0.05,
+    "wide": 0.1,
+    "links": 0.5,
+    "columns": 0.5,
+    "narrow": 0.5,
+}
 
 
 def score(case):
     result = sdrtest.decide(case.x, case.y)
-    row = {"family": case.family, "link": case.link, "wrong": result.k != case.k, "too high": result.k > case.k}
+    row = {
+        "family": case.family,
+        "link": case.link,
+        "wrong": result.k != case.k,
+        "too high": result.k > case.k,
+    }
     return [row | {"rows set aside": len(result.excluded) / result.n}]
 
 
@@ -27,7 +39,9 @@ if __name__ == "__main__":
     summary = {}
     for tier in args.tiers:
         reps = max(1, round(args.reps * EFFORT.get(tier, 1)))
-        table = tabulate(score, wider_suite.cases(tier, reps, args.seed, args.pen_digits), args.n_jobs)
+        table = tabulate(
+            score, wider_suite.cases(tier, reps, args.seed, args.pen_digits), args.n_jobs
+        )
         families = table.groupby("family").mean(numeric_only=True)
         if args.details:
             show(tier, pd.concat([families, table.groupby("link").mean(numeric_only=True)]))

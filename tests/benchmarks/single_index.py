@@ -17,7 +17,10 @@ def score(case):
     rows.insert(1, ("diagnose at 0.01", not diagnosis.single_index))
     if case.link == "linear":
         rows.append(("any term suggested for a linear model", len(diagnosis.suggestions) > 0))
-    return [{"test": test, "family": case.family, "link": case.link, "k": case.k, "rejects": r} for test, r in rows]
+    return [
+        {"test": test, "family": case.family, "link": case.link, "k": case.k, "rejects": r}
+        for test, r in rows
+    ]
 
 
 if __name__ == "__main__":
@@ -26,5 +29,11 @@ if __name__ == "__main__":
         links = {name: link for name, link in suite.LINKS.items() if link[0] == k}
         table = tabulate(score, suite.cases(reps, args.seed, links), args.n_jobs)
         cases = reps * len(links) * len(suite.SIZES)
-        show(f"{title}, K = {k} ({cases} cases a family)", table.pivot_table("rejects", "test", "family", sort=False))
-        show("By link", table[table["test"].str.startswith("diagnose")].pivot_table("rejects", "test", "link"))
+        show(
+            f"{title}, K = {k} ({cases} cases a family)",
+            table.pivot_table("rejects", "test", "family", sort=False),
+        )
+        show(
+            "By link",
+            table[table["test"].str.startswith("diagnose")].pivot_table("rejects", "test", "link"),
+        )

@@ -26,7 +26,10 @@ FUNCTIONS = {
     "sir_test": sdrtest.sir_test,
     "save_test": sdrtest.save_test,
     "phd_test": sdrtest.phd_test,
-    **{f"fit {m}": partial(sdrtest.fit, method=m) for m in ("sir", "save", "phd", "cume", "cuve", "cudr", "cuve|cume")},
+    **{
+        f"fit {m}": partial(sdrtest.fit, method=m)
+        for m in ("sir", "save", "phd", "cume", "cuve", "cudr", "cuve|cume")
+    },
     "bic": sdrtest.bic,
     "permutation_test": partial(sdrtest.permutation_test, max_k=3),
     "bootstrap_test": partial(sdrtest.bootstrap_test, max_k=3),
@@ -50,7 +53,9 @@ FUNCTIONS = {
 BASELINES = {
     "S": lambda x, y: dimred.SlicedInverseReg(y, x).fit(slice_n=len(y) // 10),
     "P": lambda x, y: (x.T @ x, np.argsort(y)),
-    "statsmodels SAVE": lambda x, y: dimred.SlicedAverageVarianceEstimation(y, x).fit(slice_n=len(y) // 10),
+    "statsmodels SAVE": lambda x, y: dimred.SlicedAverageVarianceEstimation(y, x).fit(
+        slice_n=len(y) // 10
+    ),
     "statsmodels PHD": lambda x, y: dimred.PrincipalHessianDirections(y, x).fit(),
 }
 # The job, its size, a baseline, and the multiple of that baseline to stay under.
@@ -59,7 +64,11 @@ TARGETS = [
     ("sir_test", (10_000, 20), "S", 1 / 10),
     ("sir_test", HUGE, "S", 1 / 20),
     ("sir_test", HUGE, "P", 2),
-    *((f"fit {m.lower()}", size, f"statsmodels {m}", 1 / 5) for m in ("SAVE", "PHD") for size in ((10_000, 20), HUGE)),
+    *(
+        (f"fit {m.lower()}", size, f"statsmodels {m}", 1 / 5)
+        for m in ("SAVE", "PHD")
+        for size in ((10_000, 20), HUGE)
+    ),
     ("fit cuve", HUGE, "P", 12),
     ("fit cudr", HUGE, "P", 12),
     ("permutation_test", SMALL, "S", 4000 / 15),
@@ -130,7 +139,9 @@ def targets():
                 "ratio": ratio,
                 "target": most,
                 "met": most and ("yes" if ratio <= most else "no"),
-                "peak MB (X)": f"{peak_megabytes(name, size):.1f} ({data(size)[0].nbytes / 1e6:.3g})",
+                "peak MB (X)": (
+                    f"{peak_megabytes(name, size):.1f} ({data(size)[0].nbytes / 1e6:.3g})"
+                ),
             }
         )
     show("Targets", pd.DataFrame(rows).set_index("job"), "{:.3g}")
@@ -139,9 +150,14 @@ def targets():
 def functions():
     def cell(name, size):
         t = seconds(name, size)
-        return f"{duration(t)}, {t / seconds('S', size):,.2f} S, {peak_megabytes(name, size):.0f} MB"
+        return (
+            f"{duration(t)}, {t / seconds('S', size):,.2f} S, {peak_megabytes(name, size):.0f} MB"
+        )
 
-    table = {label(size): {name.replace("|", r"\|"): cell(name, size) for name in FUNCTIONS} for size in (SMALL, MEDIUM, LARGE)}
+    table = {
+        label(size): {name.replace("|", r"\|"): cell(name, size) for name in FUNCTIONS}
+        for size in (SMALL, MEDIUM, LARGE)
+    }
     show("Functions", pd.DataFrame(table).rename_axis("function"))
 
 
@@ -149,7 +165,9 @@ def process(*arguments):
     """The best time of a whole process, and its peak resident memory in MB (on Linux)."""
     runs = []
     while len(runs) < 7 and sum(t for t, _ in runs) < 6:
-        printed = subprocess.check_output([sys.executable, "-c", MEASURE_PROCESS, *map(str, arguments)])
+        printed = subprocess.check_output(
+            [sys.executable, "-c", MEASURE_PROCESS, *map(str, arguments)]
+        )
         runs.append(tuple(map(float, printed.split())))
     return min(runs)[0], min(runs)[1] / 1e3
 
@@ -160,14 +178,27 @@ def commands():
         inputs = {"ethanol": (["ethanol"], "import pandas")}
         for size in (MEDIUM, LARGE):
             path = Path(folder, f"{size[0]}.csv")
-            pd.DataFrame(data(size)[0]).add_prefix("x").assign(y=data(size)[1]).to_csv(path, index=False)
-            inputs[label(size)] = [path, "--response", "y"], f"import pandas; pandas.read_csv({str(path)!r})"
+            pd.DataFrame(data(size)[0]).add_prefix("x").assign(y=data(size)[1]).to_csv(
+                path, index=False
+            )
+            inputs[label(size)] = (
+                [path, "--response", "y"],
+                f"import pandas; pandas.read_csv({str(path)!r})",
+            )
         for name, (arguments, baseline) in inputs.items():
             base = process("-c", baseline)[0]
             table[name] = {"B: import pandas, read the file": duration(base)}
-            for command, *extra in (["decide"], ["diagnose"], ["audit"], ["compare", "--methods", "sir"], ["decide", "--report", Path(folder, "r.html")]):
+            for command, *extra in (
+                ["decide"],
+                ["diagnose"],
+                ["audit"],
+                ["compare", "--methods", "sir"],
+                ["decide", "--report", Path(folder, "r.html")],
+            ):
                 t, memory = process("-m", "sdrtest", command, *arguments, *extra)
-                table[name][" ".join([command, *extra[:1]])] = f"{duration(t)}, {t / base:.1f} B, {memory:.0f} MB"
+                table[name][" ".join([command, *extra[:1]])] = (
+                    f"{duration(t)}, {t / base:.1f} B, {memory:.0f} MB"
+                )
     show("Commands, whole process", pd.DataFrame(table).rename_axis("command"))
 
 

@@ -145,4 +145,16 @@ def cases(tier, reps, seed, pen_digits=None):
             yield from draw(suite.LINKS, families, sizes)
 
 
-TIERS = ["usual", "hard", "large", "links", "columns", "columns-large", "shape", "deep", "narrow", "wide", "real"]
+TIERS = [
+    "usual",
+    "hard",
+    "large",
+    "links",
+    "columns",
+    "columns-large",
+    "shape",
+    "deep",
+    "narrow",
+    "wide",
+    "real",
+]

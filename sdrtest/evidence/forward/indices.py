@@ -1,5 +1,6 @@
 """Move k directions until the response's scores are best smoothed on them."""
 
+import heapq
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -78,9 +79,9 @@ def best_start(problem: Problem, starts: Iterable[Array], targets: Array) -> Ind
     for start in map(nearest_orthonormal, starts):
         if all(((start.T @ other) ** 2).sum() < SAME_START * start.shape[1] for other in distinct):
             distinct.append(start)
-    losses = [IndexFit.at(problem.z, targets, start).loss for start in distinct]
-    fits = (IndexFit.at(problem.z, targets, distinct[j]) for j in np.argsort(losses)[:FINALISTS])
-    return min((descend(problem.z, fit, 2) for fit in fits), key=lambda fit: fit.loss)
+    fits = (IndexFit.at(problem.z, targets, start) for start in distinct)
+    finalists = heapq.nsmallest(FINALISTS, fits, key=lambda fit: fit.loss)
+    return min((descend(problem.z, fit, 2) for fit in finalists), key=lambda fit: fit.loss)
 
 
 def settle(problem: Problem, fit: IndexFit) -> IndexFit:

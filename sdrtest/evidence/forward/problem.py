@@ -8,7 +8,7 @@ from sdrtest.arrays import Array, evenly, tie_edges, unit_ranks
 from sdrtest.inputs.response import Response
 from sdrtest.inputs.sample import Sample, require_rows
 
-MAX_ROWS = 25_000
+MAX_ROWS = 20_000
 POLYNOMIALS = 4
 WAVES = np.arange(2, 8)
 
@@ -37,7 +37,7 @@ class Problem:
         return self.ordered and len(self.scores) == POLYNOMIALS
 
     def waves(self) -> Array:
-        """(p, 6, n): orthonormal cosines of each predictor's ranks, or fewer if it has few values."""
+        """(p, 6, n): orthonormal cosines of each predictor's ranks, as far as its ties allow."""
         columns = self.sample.columns[self.sample.canonical_order]
         ranks = np.stack([unit_ranks(column) for column in columns.T]).astype(np.float32)
         waves = np.cos(ranks[:, None] * (np.pi * WAVES[:, None]).astype(np.float32))
@@ -70,8 +70,8 @@ def class_scores(response: Response) -> Array:
     return scores
 
 
-def thinned(sample: Sample, most: int | None = None) -> Sample:
-    """At most `most` rows, spread evenly over leverage. Rare responses are kept whole.
+def thinned(sample: Sample, most: int | None = None) -> Array:
+    """The positions of up to `most` rows, spread evenly over leverage. Rare classes stay whole.
 
     Choosing rows by X alone, or by y alone, leaves the central subspace as it is.
     """
@@ -81,18 +81,31 @@ def thinned(sample: Sample, most: int | None = None) -> Sample:
         most = min(MAX_ROWS, 15_000_000 // (width * sample.p), 400_000_000 // sample.p**2)
         most = max(most, 4 * rows_needed(sample.p))
     if sample.n <= most:
-        return sample
+        return np.arange(sample.n)
     order = sample.canonical_order
     values = response.values[order]
     if not response.is_classes:
         # A response that is mostly one value has two classes: that value and the rest.
         values = values == response.sorted[sample.n // 2]
         if values.mean() < 0.5:
-            return sample.take(order[evenly(sample.n, most)])
+            return order[evenly(sample.n, most)]
     by_class = np.argsort(values, kind="stable")
     classes = sorted(np.split(order[by_class], tie_edges(values[by_class])[1:-1]), key=len)
     chosen = []
     for left, rows in zip(range(len(classes), 0, -1), classes, strict=True):
         chosen.append(rows[evenly(len(rows), most // left)])
         most -= len(chosen[-1])
-    return sample.take(np.concatenate(chosen))
+    return np.concatenate(chosen)
+
+
+def removable(sample: Sample, rows: Array, outliers: Array) -> Array:
+    """The outliers, farthest first, that these rows can spare and still support a forward fit."""
+    spared = outliers[np.cumsum(np.isin(outliers, rows)) <= len(rows) - rows_needed(sample.p)]
+    left = sample.response.values[rows[~np.isin(rows, spared)]]
+    # If the response is constant without them, the far rows are all that there is to explain.
+    return spared if np.ptp(left) else spared[:0]
+
+
+def screened(sample: Sample, outliers: Array, most: int | None = None) -> Sample:
+    rows = thinned(sample, most)
+    return sample.take(rows[~np.isin(rows, removable(sample, rows, outliers))])

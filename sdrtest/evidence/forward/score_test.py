@@ -78,7 +78,7 @@ class ScoreTest:
         tilts = self.tilt_scale.T @ tilts
         residuals -= (tilts @ residuals[..., None]).sum(axis=0)[:, 0] @ tilts
 
-        # Fitting shrinks a residual's variance by 2 H - H^2 on the diagonal, and H is not a projection.
+        # The hat matrix H is no projection, so fitting takes 2 H - H^2 from a residual's variance.
         shrinkage = np.append(1, smooth.values / (smooth.values + RIDGE))
         own = np.einsum("j,ji,ji->i", 2 - shrinkage, basis, basis) + squares(tilts.mT)
         self.leverage = np.minimum(own, 0.8)
@@ -154,6 +154,6 @@ class ScoreTest:
         return np.argsort(-weight)[:count]
 
     def detectable_share(self, outcome: Maximum, alpha: float) -> float:
-        """About how much of the residual variance a curved direction needs to be seen 4 times in 5."""
+        """About what share of the residual variance a curved direction needs for 80% power."""
         needed = outcome.centre[0] + outcome.scale[0] * np.quantile(outcome.null, 1 - alpha) + 0.84
         return min(float(needed**2 / self.n / (1 - self.leverage.mean())), 1.0)

@@ -131,3 +131,8 @@ def single_index(problem: Problem) -> IndexFit:
     """The best one-index fit, with no test."""
     starts = KernelPair(problem.sample).starts(np.zeros((len(problem.z), 0)))
     return settle(problem, best_start(problem, starts, problem.scores))
+
+
+def rough_indices(problem: Problem, k: int) -> Array:
+    """k directions that are good enough to predict y from, at a fraction of a search's cost."""
+    return best_start(problem, KernelPair(problem.sample).splits(k), problem.scores).directions

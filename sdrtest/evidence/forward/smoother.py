@@ -30,7 +30,7 @@ class Grid:
                 ((np.arange(count) + 0.3) / (count - 0.4) * (n - 1)).astype(int), None
             ]
         else:
-            centres = _k_means(u, count)
+            centres = _k_means(u[:, evenly(n, max(4000, 15 * count))], count)
         # The bulk's radius, relative to that of a standard normal.
         radii = np.sort(squares((u - np.sort(u)[:, n // 2, None]).T))
         bulk = np.sqrt(radii[n // 2] / (k * (1 - 2 / (9 * k)) ** 3))

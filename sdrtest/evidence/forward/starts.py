@@ -5,7 +5,7 @@ import numpy as np
 from sdrtest.arrays import Array
 from sdrtest.errors import InputError
 from sdrtest.inputs.sample import Sample
-from sdrtest.moments.kernels import KERNELS
+from sdrtest.moments.kernels import kernel_matrix
 from sdrtest.moments.methods import Method, parse_method
 from sdrtest.moments.moments import Moments, SampleMoments
 from sdrtest.moments.slicing import Slicing
@@ -13,7 +13,7 @@ from sdrtest.moments.subspaces import complement, deflated, eigen
 
 
 class KernelPair:
-    """CUVE|CUME, or SAVE|SIR for classes, unless another pair is named. Each kernel is formed once."""
+    """CUVE|CUME, or SAVE|SIR for classes, unless another pair is named."""
 
     def __init__(self, sample: Sample, pair: str | None = None) -> None:
         self.sample = sample
@@ -26,17 +26,12 @@ class KernelPair:
             parse_method(step).require(sample)
         self.first, self.second = self.spec.steps
         self._moments: dict[Slicing, Moments] = {}
-        self._kernels: dict[str, Array] = {}
-        self.kernel(self.second)  # CUVE's pass yields CUME as well
 
     def moments(self, spec: Method) -> Moments:
         return self._moments.setdefault(spec.slicing, SampleMoments(self.sample, spec.slicing))
 
     def kernel(self, name: str) -> Array:
-        if name not in self._kernels:
-            spec = parse_method(name)
-            self._kernels[name] = KERNELS[name].matrix(self.moments(spec), spec.weight)
-        return self._kernels[name]
+        return kernel_matrix(name, self.moments(parse_method(name)))
 
     def extended(self, taken: Array, name: str, count: int) -> Array:
         """These directions, then the leading ones of the kernel deflated by them."""

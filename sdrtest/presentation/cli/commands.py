@@ -137,9 +137,10 @@ def _response(column: "pd.Series[Any]", levels: list[str] | None) -> "pd.Series[
 def _reduced(result: Decision | Grouped) -> pd.DataFrame:
     if isinstance(result, Grouped):
         parts = {group: _reduced(part) for group, part in result.results.items()}
-        return pd.concat(parts, names=[result.table.index.name]).reset_index(0)
+        stacked: pd.DataFrame = pd.concat(parts, names=[result.table.index.name])
+        return stacked.reset_index(0)
     frame, y = result.reduced(), result.sample.response
-    values = (
+    values: Any = (
         pd.Categorical.from_codes(y.values.astype(int), pd.Index(y.classes))
         if y.classes
         else y.values
@@ -148,4 +149,4 @@ def _reduced(result: Decision | Grouped) -> pd.DataFrame:
     frame.insert(
         frame.shape[1], "set_aside", frame.index.isin(result.excluded), allow_duplicates=True
     )
-    return frame.rename_axis(frame.index.name or "row")
+    return frame.rename_axis(str(frame.index.name or "row"))

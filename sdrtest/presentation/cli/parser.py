@@ -92,7 +92,7 @@ def _add_method(parser: argparse.ArgumentParser, command: str) -> None:
     def add(commands: str, flag: str, text: str, name: str = "", **settings: Any) -> None:
         if command in commands.split() or commands == "all":
             name = name or flag[2:].replace("-", "_")
-            shown = (
+            shown: dict[str, Any] = (
                 {}
                 if "action" in settings or "choices" in settings
                 else {"metavar": flag.split("-")[-1].upper()}
@@ -105,7 +105,10 @@ def _add_method(parser: argparse.ArgumentParser, command: str) -> None:
                 **shown | settings,
             )
 
-    tests = "sir (default), save, phd, bic, ladle, augmentation, permutation, bootstrap, quadrant, runs or decide"
+    tests = (
+        "sir (default), save, phd, bic, ladle, augmentation, permutation, bootstrap, quadrant, "
+        "runs or decide"
+    )
     add("audit", "--test", tests)
     add("audit", "--k", "the hypothesis K = k of the audited test (default 1)", type=int)
     add(

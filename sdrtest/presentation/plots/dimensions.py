@@ -37,7 +37,7 @@ def eigenvalues(result: Fit | Selection) -> list[Panel]:
 
 
 def routed_eigenvalues(result: Decision) -> list[Panel]:
-    """The scree plots of the two routed kernels, with the count of each, and the confirming tests."""
+    """The scree plots of the two routed kernels, and the confirming tests."""
     pair = KernelPair(result.fitted, result.settings["pair"])
     panels = [_scree(roots(pair.kernel(name)), result.k, name.upper()) for name in pair.spec.steps]
     if (steps := result.steps) is not None:

@@ -110,7 +110,7 @@ def _plane(first: Array, second: Array, y: Response, ax: Axes) -> None:
 
 
 def _against(values: Array, y: Response, inverted: bool, ax: Axes) -> None:
-    """The response up the side, or along the bottom if inverted, with a smoother or class medians."""
+    """The response goes up the side, or if inverted along the bottom. Classes show medians."""
     style: Any = dots(len(values))
     order = slice(None, None, -1 if inverted else 1)
     if y.is_classes:

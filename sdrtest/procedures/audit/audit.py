@@ -52,7 +52,7 @@ PATH_LENGTH = 5
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Audit(Result):
-    """`pvalue` is for K = `hypothesis`. `flip_set` is empty if none was found in `max_removed` rows."""
+    """`pvalue` is for K = `hypothesis`. `flip_set` is empty if none was found."""
 
     test: str
     conclusion: str
@@ -145,7 +145,10 @@ def audit(
         slices=slices,
         caveats=subject.caveats(sample, outcome),
     )
-    approximate = f"Leave-one-out is approximate, but for the {effects.exact.sum()} leading rows, which were refitted."
+    approximate = (
+        f"Leave-one-out is approximate, but for the {effects.exact.sum()} leading rows, which "
+        "were refitted."
+    )
     return Audit(
         sample=sample,
         settings={"test": test} | subject.options | {"n_bootstrap": n_bootstrap, "rng": seed},
@@ -188,10 +191,11 @@ def _path_rows(
         return list(outliers.order[: min(check.whole("remove", remove, 0), room)].tolist())
     labels, rows = sample.labels(), []
     for label in [remove] if isinstance(remove, str) else remove:
-        found = labels.get_indexer_for([label])
+        found = labels.get_indexer_for(pd.Index([label]))
         if len(found) != 1 or found[0] < 0 or found[0] in rows:
             raise InputError(
-                f"remove must name each row once by its own label, and {label!r} does not. The complete rows are {listing(labels, 4)}."
+                f"remove must name each row once by its own label, and {label!r} does not. "
+                f"The complete rows are {listing(labels, 4)}."
             )
         rows.append(int(found[0]))
     if len(rows) > room:

@@ -28,11 +28,18 @@ class Findings:
             faults.append(f"that changes without {self._flip_set('outlying')}")
         elif self.decisive_outliers:
             faults.append(f"that changes without the {counted(self.decisive_outliers, 'outlier')}")
-        if self.ordinary_single_flips > 1 or (self.ordinary_single_flips and not self.ordinary_in_flip_set):
+        if self.ordinary_single_flips > 1 or (
+            self.ordinary_single_flips and not self.ordinary_in_flip_set
+        ):
             rows = counted(self.ordinary_single_flips, "ordinary row")
-            faults.append(f"it is borderline: {rows} would each change it, which is no reason to remove any")
+            faults.append(
+                f"it is borderline: {rows} would each change it, which is no reason to remove any"
+            )
         elif self.ordinary_in_flip_set and size <= FEW_ROWS:
-            faults.append(f"it is borderline: it changes without {self._flip_set('chosen')}, which is no reason to remove ordinary rows")
+            faults.append(
+                f"it is borderline: it changes without {self._flip_set('chosen')}, which is "
+                "no reason to remove ordinary rows"
+            )
         if self.slices is not None and self.slices["flips"].mean() >= 0.5:
             faults.append(self._by_slices())
         return faults

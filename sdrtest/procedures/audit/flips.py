@@ -7,7 +7,6 @@ import numpy as np
 from sdrtest.arrays import Array
 from sdrtest.errors import InputError
 from sdrtest.inputs.sample import Sample
-from sdrtest.procedures.audit.leave_one_out import ranking
 from sdrtest.procedures.audit.outliers import Outliers
 from sdrtest.procedures.audit.subject import UNTESTABLE, Effects, Outcome, Subject
 
@@ -36,12 +35,12 @@ class FlipSearch:
 
     def smallest(self, effects: Effects, outliers: Outliers, most: int) -> list[int]:
         """Outliers are tried first, so that of two sets of one size the outlying one is kept."""
-        by_pull = ranking(self.sample, effects.pull)
+        by_pull = self.sample.ranking(effects.pull)
         singles = by_pull[self._differs(effects.conclusion)[by_pull]].tolist()
         for row in sorted(singles, key=lambda row: row not in outliers.reasons)[:SINGLES]:
             if self.flips([row]):
                 return [row]
-        # Rows that hide each other have no effect one by one, but go together in order of outlyingness.
+        # Rows that mask each other have no effect singly, but lie together in outlyingness.
         best = self._shortest_prefix(outliers.order[:most].tolist(), len(outliers.reasons))
         for rows in self._greedy(by_pull, len(best) - 1 if best else most):
             if self.flips(rows):
@@ -71,7 +70,7 @@ class FlipSearch:
                     return
                 if now.conclusion == self.outcome.conclusion:
                     by_pull = self.sample.positions_of(part)[
-                        ranking(part, self.subject.effects(part, now).pull)
+                        part.ranking(self.subject.effects(part, now).pull)
                     ]
             leading = by_pull[: size + len(removed)].tolist()
             removed = [*removed, *(row for row in leading if row not in removed)][:size]

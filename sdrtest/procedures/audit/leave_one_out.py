@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from sdrtest.arrays import Array
 from sdrtest.evidence.batches import run_all
 from sdrtest.inputs.sample import Sample
 from sdrtest.procedures.audit.subject import Effects, Outcome, Subject, influence_between
@@ -16,8 +15,8 @@ LEADING_INFLUENCES = 3
 def leave_one_out(subject: Subject, sample: Sample, outcome: Outcome, n_jobs: int) -> Effects:
     effects = subject.effects(sample, outcome)
     leading = {
-        *ranking(sample, effects.pull)[:LEADING_PULLS].tolist(),
-        *ranking(sample, np.nan_to_num(effects.influence))[:LEADING_INFLUENCES].tolist(),
+        *sample.ranking(effects.pull)[:LEADING_PULLS].tolist(),
+        *sample.ranking(np.nan_to_num(effects.influence))[:LEADING_INFLUENCES].tolist(),
         *np.flatnonzero(effects.pull == np.inf).tolist(),
     }
     rows = [row for row in sorted(leading) if not effects.exact[row]]
@@ -28,10 +27,3 @@ def leave_one_out(subject: Subject, sample: Sample, outcome: Outcome, n_jobs: in
         if outcome.loadings is not None:
             effects.influence[row] = influence_between(sample, outcome.loadings, refit.loadings)
     return effects
-
-
-def ranking(sample: Sample, scores: Array) -> Array:
-    """Rows by falling score. Ties, to rounding error, go in canonical order."""
-    order = sample.canonical_order
-    ranked: Array = order[np.argsort(-scores[order].astype(np.float32), kind="stable")]
-    return ranked

@@ -11,7 +11,7 @@ from sdrtest.evidence.logratio_tests import Calibration, obstacle, quadrant_test
 from sdrtest.evidence.selection import first_accepted
 from sdrtest.inputs.sample import Sample
 from sdrtest.procedures.audit.deletions import Deletions
-from sdrtest.procedures.audit.subject import Effects, Outcome, Subject, padded
+from sdrtest.procedures.audit.subject import Effects, Outcome, Subject
 from sdrtest.procedures.confirm import Confirmation
 from sdrtest.procedures.decide import Rule
 
@@ -81,7 +81,7 @@ class DecideSubject(Subject):
             search.k,
             pvalue,
             search.k,
-            padded(found.used.whitener @ search.basis, found.used, sample),
+            sample.padded(found.used.whitener @ search.basis, found.used),
         )
 
     def _confirm(self, sample: Sample, rule: Rule, suspects: int) -> Confirmation:

@@ -101,7 +101,9 @@ class Subject(ABC):
             outcome = self.run(part, self.seed if seed is None else seed)
         except InputError:
             return Outcome(UNTESTABLE)
-        return outcome._replace(loadings=padded(outcome.loadings, part, sample))
+        if outcome.loadings is None:
+            return outcome
+        return outcome._replace(loadings=sample.padded(outcome.loadings, part))
 
     def tested(self, pvalue: Array) -> Array:
         """The conclusions that go with these p-values."""
@@ -123,15 +125,6 @@ def accepted_options(function: Callable[..., Any]) -> dict[str, Any]:
     return {
         name: value for name, value in options.items() if name not in ("rng", "n_jobs", "groups")
     }
-
-
-def padded(loadings: Array | None, part: Sample, whole: Sample) -> Array | None:
-    """Loadings on the whole sample's columns, of which a part may have lost some."""
-    if loadings is None or part.p == whole.p:
-        return loadings
-    filled = np.zeros((whole.p, loadings.shape[1]))
-    filled[[whole.names.index(name) for name in part.names]] = loadings
-    return filled
 
 
 def influence_between(sample: Sample, first: Array | None, second: Array | None) -> float:

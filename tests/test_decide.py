@@ -1,0 +1,191 @@
+"""decide: quick guards on its level and power, and what it tells the user."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+import suite
+import wider_suite
+
+import sdrtest
+
+LBM = "lbm ~ ht + wt + rcc"
+
+
+def test_the_papers_examples(ethanol, athletes):
+    result = sdrtest.decide("NOx ~ C + E", ethanol)
+    assert (result.k, result.route, list(result.basis.index)) == (2, "cuve|cume", ["C", "E"])
+    assert "no reduction" in result.verdict
+    groups = sdrtest.decide(LBM, athletes, groups="sex")
+    assert groups.table.k.to_dict() == {"f": 1, "m": 1}
+    assert groups["f"].basis.equals(sdrtest.decide(LBM, athletes[athletes.sex == "f"]).basis)
+
+
+@pytest.mark.parametrize(
+    ("tier", "reps", "most"),
+    [
+        ("usual", 2, 0.03),
+        ("hard", 1, 0.12),
+        ("links", 1, 0.04),
+        ("columns", 1, 0.05),
+        ("real", 2, 0.06),
+        ("shape", 1, 0.1),
+        ("narrow", 1, 0.05),
+    ],
+)
+def test_k_is_rarely_wrong(tier, reps, most):
+    wrong = [
+        sdrtest.decide(case.x, case.y).k != case.k for case in wider_suite.cases(tier, reps, 7)
+    ]
+    assert np.mean(wrong) <= most
+
+
+def test_four_directions_and_the_end_of_the_search(rng):
+    x = rng.standard_normal((800, 6))
+    y = x[:, 0] * x[:, 1] + x[:, 2] * x[:, 3] + 0.2 * rng.standard_normal(800)
+    result = sdrtest.decide(x, y, max_k=3)
+    assert (result.k, result.at_least) == (3, True)
+    assert "at least 3" in result.verdict
+    assert sdrtest.canonical_correlations(sdrtest.decide(x, y), np.eye(6)[:, :4]).min() > 0.99
+
+
+def test_no_dependence(rng):
+    x = rng.standard_normal((200, 4))
+    result = sdrtest.decide(x, rng.standard_normal(200))
+    assert (result.k, result.at_least, result.transform(x).shape) == (0, False, (200, 0))
+    assert result.verdict.startswith("K = 0")
+
+
+def test_a_wave_in_one_predictor(rng):
+    x = rng.standard_normal((400, 6))
+    assert sdrtest.decide(x, np.sin(4 * x[:, 2]) + 0.3 * rng.standard_normal(400)).k == 1
+
+
+@pytest.mark.parametrize("model", ["1", "2", "3", "4", "5"])
+def test_the_refined_basis_beats_the_iterative_fits(model):
+    scores = []
+    for x, y, basis in (sdrtest.simulate.model(model, rng=seed) for seed in range(6)):
+        fits = [
+            sdrtest.refine(x, y, k=2),
+            *(sdrtest.fit(x, y, method=m) for m in ("save|sir", "phd|ols", "cuve|cume")),
+        ]
+        scores.append([sdrtest.canonical_correlations(fit, basis).mean() for fit in fits])
+    assert np.argmax(np.mean(scores, axis=0)) == 0
+
+
+def test_a_trivial_direction_is_called_trivial(rng):
+    x = rng.standard_normal((60_000, 3))
+    result = sdrtest.decide(x, x[:, 0] + 0.04 * x[:, 1] ** 2 + 0.5 * rng.standard_normal(60_000))
+    assert result.k == 2
+    assert result.shares.iloc[1] < 0.02
+    assert "significant but trivial" in result.notes[0]
+    assert f"{result.fitted.n:,} of the 60,000 rows" in result.notes[1]
+
+
+def test_thinning_keeps_a_rare_class(rng):
+    x = rng.standard_normal((50_000, 3))
+    result = sdrtest.decide(x, x[:, 0] + 0.5 * rng.standard_normal(50_000) > 3.3, max_rows=1000)
+    assert result.k == 1
+    assert sdrtest.canonical_correlations(result, np.eye(3)[:, :1])[0] > 0.95
+
+
+@pytest.mark.parametrize(("n", "small"), [(60, True), (1000, False)])
+def test_a_small_sample_is_called_small(rng, n, small):
+    x = rng.standard_normal((n, 6))
+    result = sdrtest.decide(x, x[:, 0] + 0.3 * rng.standard_normal(n))
+    assert any("too small" in note for note in result.notes) == small
+
+
+def test_gross_rows_are_set_aside_by_label(rng):
+    x = pd.DataFrame(rng.standard_normal((300, 4)), [f"r{i}" for i in range(300)], list("abcd"))
+    y = x.a + 0.3 * rng.standard_normal(300)
+    x.iloc[:9, 1] = 40 + rng.standard_normal(9)
+    x.iloc[9] = [4, -4, 4, -4]
+    y.iloc[:10] = 9
+    result = sdrtest.decide(x, y)
+    assert sorted(result.excluded) == [f"r{i}" for i in range(10)]
+    assert result.exclusion_reasons[0].startswith("b = 4")
+    assert "robust distance" in result.exclusion_reasons[-1]
+    everything = sdrtest.decide(x, y, screen=False)
+    assert (result.k, result.k_all_rows, everything.excluded) == (1, everything.k, [])
+    assert f"K is 1 without them and {everything.k} with them" in result.summary()
+
+
+def test_screening_spares_levels_skewness_and_zeros(rng):
+    n = 600
+    rare = rng.random(n) < 0.03
+    x = pd.DataFrame(
+        {
+            "rare": rare,
+            "shifted": 30 * rare + rng.standard_normal(n),
+            "skewed": rng.lognormal(size=n),
+            "mostly zero": rng.lognormal(size=n) * (rng.random(n) < 0.15),
+            "some zero": rng.normal(100, 2, n) * (rng.random(n) > 0.08),
+            "count": rng.poisson(0.7, n),
+        }
+    )
+    excluded = sdrtest.decide(x, rng.standard_normal(n)).excluded
+    assert len(excluded) < 0.03 * n
+    assert not x.rare[excluded].any()
+
+
+def test_a_disagreement_names_the_broken_condition(rng):
+    x = rng.standard_normal((1000, 4))
+    x[:, 1] = x[:, 0] ** 2 + 0.7 * x[:, 1]
+    result = sdrtest.decide(x, x[:, 0] + 0.3 * rng.standard_normal(1000))
+    assert (result.k, result.evidence.k["SIR test"]) == (1, 2)
+    assert "SIR test says 2" in result.disagreements[0]
+    assert "break the condition of linearity" in result.disagreements[0]
+
+
+def test_changing_spread_breaks_only_constant_covariance(rng):
+    x = rng.standard_normal((1000, 4))
+    x[:, 1] *= np.exp(x[:, 0] / 2)
+    result = sdrtest.decide(x, x[:, 0] + 0.3 * rng.standard_normal(1000))
+    assert result.k == 1
+    assert result.conditions["constant covariance"] < 1e-4 < 0.01 < result.conditions["linearity"]
+
+
+def test_a_disagreement_with_no_broken_condition_is_unresolved(ethanol):
+    assert all(
+        "unresolved" in line for line in sdrtest.decide("NOx ~ C + E", ethanol).disagreements
+    )
+
+
+def test_a_close_verdict_gets_more_resamples_and_a_flag(rng):
+    x, e = rng.standard_normal((100, 3)), rng.standard_normal(100)
+    low, high = 0.0, 1.0
+    for _ in range(7):
+        result = sdrtest.decide(x, (slope := (low + high) / 2) * x[:, 0] + e)
+        low, high = (low, slope) if result.k else (slope, high)
+    assert result.borderline
+    assert "borderline" in result.verdict
+    assert result.steps.resamples[0] > 5000
+
+
+def test_the_published_rule_routes_a_gap_into_the_iterative_fit():
+    x, y, _ = sdrtest.simulate.model(1)
+    result = sdrtest.decide(x, y, rule="published")
+    assert (result.k, result.route) == (2, "cuve|cume")
+    assert result.route_reason.startswith("CUME sees 1 direction, CUVE 2")
+    pd.testing.assert_frame_equal(result.basis, sdrtest.fit(x, y, method="cuve|cume").basis)
+    reduced = result.reduced().set_axis(["u", "v"], axis=1).assign(y=y)
+    expected = smf.ols("y ~ u * v + I(u**2) + I(v**2)", reduced).fit().rsquared_adj
+    assert result.quadratic_r2.loc["cuve|cume", 2] == pytest.approx(expected)
+
+
+def test_the_published_rule_on_classes_on_a_named_pair_and_on_ethanol(ethanol):
+    x, y, _ = sdrtest.simulate.model(4)
+    assert sdrtest.decide(x, y, rule="published").route == "save|sir"
+    x, y, _ = sdrtest.simulate.model("2*")
+    result = sdrtest.decide(x, y, rule="published", pair="phd|ols")
+    assert (result.evidence.k["PHD test"], result.k, result.route) == (1, 2, "phd|ols")
+    result = sdrtest.decide("NOx ~ C + E", ethanol, rule="published")
+    assert (result.k, result.at_least, result.route) == (1, True, "cume")
+
+
+def test_a_symmetric_link_is_routed_to_the_second_method_alone():
+    (case,) = suite.cases(
+        1, 3, {"square": suite.LINKS["square"]}, {"normal": suite.FAMILIES["normal"]}, [(400, 10)]
+    )
+    assert sdrtest.decide(case.x, case.y).route == "cuve"
