@@ -35,11 +35,10 @@ REFERENCES = {
     ),
     "Li and Wang 2007": f"On directional regression for dimension reduction. {JASA} 102, 997-1008.",
     "Shaker and Prendergast 2011": (
-        "Iterative application of dimension reduction methods. Electronic Journal of Statistics "
-        "5, 1471-1494."
+        "Iterative application of dimension reduction methods. Electronic Journal of Statistics 5."
     ),
     "Sheather and McKean 1997": (
-        "A comparison of procedures based on inverse regression. IMS Lecture Notes 31, 271-278."
+        "A comparison of procedures based on inverse regression. IMS Lecture Notes 31."
     ),
     "Ye and Weiss 2003": (
         f"Using the bootstrap to select one of a new class of dimension reduction methods. {JASA} "

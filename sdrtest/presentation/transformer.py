@@ -65,7 +65,8 @@ class SDRTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             if isinstance(y, pd.Series) and isinstance(y.dtype, pd.CategoricalDtype)
             else None
         )
-        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+        least = {"ensure_min_samples": 2, "ensure_min_features": str(self.method).count("|") + 1}
+        X, y = validate_data(self, X, y, dtype=float, **least)
         sample = prepare(X, y if labels is None else labels)
         reduction = self._reduce(sample)
         names = list(sample.origin.encoder.terms)

@@ -140,7 +140,9 @@ def _against(values: Array, y: Response, inverted: bool, ax: Axes) -> None:
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     with np.errstate(all="ignore"):
-        curve = lowess(up, across, frac=0.35, it=0, delta=np.ptp(across) / 200)
+        curve = lowess(
+            up, across, frac=min(0.2 + 20 / len(up), 1), it=0, delta=np.ptp(across) / 200
+        )
     ax.plot(*curve.T, color=ORANGE, linewidth=2)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from sdrtest.arrays import Array, evenly
 from sdrtest.inputs.sample import Sample
@@ -61,6 +61,11 @@ def whole_numbers(ax: Axes, axis: str = "x") -> None:
 
 def pvalue_scale(ax: Axes, alpha: float) -> None:
     ax.set_yscale("log")
+    least = max(min(ax.dataLim.y0, alpha) / 2, 1e-300)
+    ax.set_ylim(least, 1.3)
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if least > 1e-3 else (1,), numticks=8))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
     ax.axhline(alpha, color=GREY, linestyle="--", linewidth=1, label=f"level {alpha:g}")
 
 

@@ -130,6 +130,7 @@ def audit(
     flip = search.smallest(effects, outliers, max_removed)
     outlying = list(outliers.reasons)
     slices = sensitivity.slice_sensitivity(subject, sample, outcome, slice_counts, n_jobs)
+    drawn = sensitivity.bootstrap_k(subject, sample, n_bootstrap, n_jobs)
     columns = sensitivity.outcome_columns(effects.pvalue, effects.k, effects.conclusion, outcome)
     columns |= {
         "influence": effects.influence,
@@ -143,6 +144,9 @@ def audit(
         decisive_outliers=len(outlying) * search.flips(outlying),
         max_removed=max_removed,
         slices=slices,
+        recurrence=1
+        if subject.is_test or drawn is None
+        else drawn["share"].get(outcome.conclusion, 0),
         caveats=subject.caveats(sample, outcome),
     )
     approximate = (
@@ -171,7 +175,7 @@ def audit(
         leave_one_out=pd.DataFrame(columns, sample.labels()),
         removal_path=sensitivity.removal_path(subject, others, sample, outcome, path, n_jobs),
         slices=slices,
-        bootstrap=sensitivity.bootstrap_k(subject, sample, n_bootstrap, n_jobs),
+        bootstrap=drawn,
     )
 
 

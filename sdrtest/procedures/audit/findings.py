@@ -20,6 +20,7 @@ class Findings:
     decisive_outliers: int  # how many outliers there are, if removing them all flips it
     max_removed: int
     slices: pd.DataFrame | None
+    recurrence: float  # the share of resamples that choose the same K, for a criterion
     caveats: list[str]
 
     def faults(self) -> list[str]:
@@ -50,7 +51,11 @@ class Findings:
         found = f"no flip set was found within {counted(self.max_removed, 'row')}"
         if self.flip_set:
             found = f"the smallest flip set found has {self._flip_set('chosen')}"
-        return f"and {found}" + (f", though {self._by_slices()}" if self._by_slices() else "")
+        recurs = f"that K recurs in only {self.recurrence:.0%} of smaller resamples"
+        doubts = " and ".join(
+            filter(None, [self._by_slices(), recurs if self.recurrence < 2 / 3 else ""])
+        )
+        return f"and {found}, though {doubts}" if doubts else f"and {found}"
 
     def _flip_set(self, kind: str) -> str:
         return f"{counted(len(self.flip_set), f'{kind} row')} ({listing(self.flip_set, 5)})"
