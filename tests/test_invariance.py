@@ -93,7 +93,7 @@ def test_decide(seed):
     for x, y in (data.shuffled(), data.rescaled(), data.stretched()):
         changed = sdrtest.decide(x, y)
         assert changed.route == plain.route
-        assert_allclose(changed.steps.pvalue, plain.steps.pvalue, atol=0.011)
+        assert_allclose(changed.steps.pvalue, plain.steps.pvalue, atol=0.0051)
         assert_allclose(changed.shares, plain.shares, atol=1e-5)
 
 

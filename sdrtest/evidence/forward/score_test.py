@@ -9,16 +9,16 @@ from sdrtest.evidence.forward.problem import WAVES, Problem
 from sdrtest.evidence.forward.signals import Features, Reading, signals_for
 from sdrtest.evidence.forward.smoother import Smooth
 from sdrtest.evidence.montecarlo import Maximum, draw_until_clear
-from sdrtest.moments.subspaces import complement, eigen
+from sdrtest.moments.subspaces import complement, eigen, nearest_orthonormal
 
 CELL_SIZE = 12
-# Lighter than the fit's own ridge: the test needs residuals with little bias.
+# Light, whatever ridge the fit chose: the test needs residuals with little bias.
 RIDGE = 0.01
 # Resampled residuals are never smaller than this. Below it they are mostly the smoother's error.
 NOISE_FLOOR = 0.15
 # A direction seen only in the spread is less sure than first-order theory says, as noise in the
 # other targets' slopes passes for information. Its null draws get this much extra error.
-SPREAD_ERROR = 1.4
+SPREAD_ERROR = 2.5
 
 
 class ScoreTest:
@@ -99,9 +99,18 @@ class ScoreTest:
     def _sizes(self, reading: Reading) -> Array:
         return np.column_stack([reading.size(signal) for signal in self.signals])
 
+    def _spread_errors(self, rng: np.random.Generator) -> Array:
+        """How the spread's scores move with each tilt, on axes that no change of units turns."""
+        tilts = self.tilts[-1]
+        axes = nearest_orthonormal(tilts @ rng.standard_normal(tilts.T.shape, np.float32))
+        errors: Array = SPREAD_ERROR * axes.T @ self.absorbed[-1]
+        return errors
+
     def run(self, alpha: float, rng: np.random.Generator, least: int) -> Maximum:
         """Under K = k a row's residual depends on X only through the indices, so rows with
         like fitted values can trade residuals."""
+        has_spread = len(self.residuals) > len(self.problem.scores)
+        errors = self._spread_errors(rng) if has_spread else None
 
         def draw(count: int) -> Array:
             width = max(self.n, self.features.ends[-1]) * len(self.residuals)
@@ -109,9 +118,9 @@ class ScoreTest:
             for batch in blocks(count, min(width, 2**16), 2**21 if width > 2**13 else 2**19):
                 rows = self.cells.permutations(rng, batch.stop - batch.start)
                 reading = self._read(self.exchangeable.take(rows, axis=1))
-                if len(self.residuals) > len(self.problem.scores):
-                    error = rng.standard_normal((len(rows), len(self.absorbed[-1])), np.float32)
-                    reading.scores[-1] += SPREAD_ERROR * error @ self.absorbed[-1]
+                if errors is not None:
+                    weights = rng.standard_normal((len(rows), len(errors)), np.float32)
+                    reading.scores[-1] += weights @ errors
                 sizes.append(self._sizes(reading))
             return np.vstack(sizes)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdrtest.arrays import Array, evenly, squares
 
-RIDGES = 10.0 ** np.arange(-4, 2.1, 0.5)
+RIDGES = 10.0 ** np.arange(-6, 2.1, 0.5)
 MAX_CENTRES = 500
 # Keeps an exact fit of one score from outweighing all the others.
 LEAST_VARIANCE = 1e-4
@@ -25,16 +25,23 @@ class Grid:
         """Each step of fineness brings half as many centres again, at 0.6 of the width."""
         k, n = u.shape
         count = centre_count(n, k, fineness)
+        radii = np.sqrt(squares((u - np.median(u, axis=1, keepdims=True)).T))
+        typical = max(np.sort(radii)[n // 2], 0.1)
+        width = 0.56 * k**0.6 * (200 / n) ** (0.8 / (4 + k)) * 0.6**fineness
         if k == 1:
             centres = np.sort(u[0])[
                 ((np.arange(count) + 0.3) / (count - 0.4) * (n - 1)).astype(int), None
             ]
         else:
-            centres = _k_means(u[:, evenly(n, max(4000, 15 * count))], count)
+            # In a large sample a poor fit in thin tails would pass for a further direction, so the
+            # tails get more than their share of centres, and the bases stay wide enough to join.
+            mass = np.cumsum(np.exp(np.minimum(radii / typical, 2.5)))
+            size = min(2 * n, max(4000, 15 * count))
+            rows = mass.searchsorted((np.arange(size) + 0.5) / size * mass[-1])
+            centres = _k_means(u[:, rows], count)
+            width *= max(1, n / 1000) ** 0.2
         # The bulk's radius, relative to that of a standard normal.
-        radii = np.sort(squares((u - np.sort(u)[:, n // 2, None]).T))
-        bulk = np.sqrt(radii[n // 2] / (k * (1 - 2 / (9 * k)) ** 3))
-        width = 0.56 * k**0.6 * (200 / n) ** (0.8 / (4 + k)) * 0.6**fineness
+        bulk = typical / np.sqrt(k * (1 - 2 / (9 * k)) ** 3)
         return cls(centres, float(width * max(bulk, 0.3)))
 
 
