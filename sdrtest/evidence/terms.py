@@ -15,6 +15,8 @@ from sdrtest.inputs.sample import Sample
 from sdrtest.moments.subspaces import complement
 
 ALPHA = 0.05
+# The pass on ranks is a safety net, and should add few false terms.
+RANK_ALPHA = 0.005
 MOST_TERMS = 12
 COLUMNS = [
     "estimate",
@@ -124,18 +126,21 @@ def _select(
     """Add the best term while it is significant, allowing for all that were tried."""
     chosen: list[int] = []
     linear, n = basis, basis.shape[1]
+    passes = list(zip(responses, (ALPHA, RANK_ALPHA), strict=False))
 
-    def significant(given: Array, terms: list[int], y: Array) -> Array:
-        return _robust_pvalues(given, candidates.values(terms), y) * len(candidates) <= ALPHA
+    def over_level(given: Array, terms: list[int], y: Array, level: float) -> Array:
+        return len(candidates) / level * _robust_pvalues(given, candidates.values(terms), y)
 
-    for y in responses:
+    for y, level in passes:
         while len(chosen) < MOST_TERMS and 2 * len(basis) < n and (lengths > 1e-6).any():
             residuals = y - basis @ y @ basis
             gains = candidates.inner_products(residuals) ** 2 / np.where(
                 lengths > 1e-6, lengths, np.inf
             )
-            best = int(gains.argmax())
-            if not significant(basis, [best], y)[0]:
+            # The largest gain may rest on a few rows, and fail where the next one passes.
+            leaders = [j for j in np.argsort(-gains)[:3].tolist() if gains[j] > 0]
+            best = next((j for j in leaders if over_level(basis, [j], y, level)[0] <= 1), None)
+            if best is None:
                 break
             term = candidates.values(best)
             term -= basis @ term @ basis
@@ -144,12 +149,10 @@ def _select(
             chosen, basis = [*chosen, best], np.vstack([basis, term])
     # An early pick can be a stand-in for later ones.
     while chosen:
-        pvalues = np.min(
-            [_robust_pvalues(linear, candidates.values(chosen), y) for y in responses], axis=0
-        )
-        if pvalues.max() * len(candidates) <= ALPHA:
+        ratios = np.min([over_level(linear, chosen, y, level) for y, level in passes], axis=0)
+        if ratios.max() <= 1:
             break
-        del chosen[pvalues.argmax()]
+        del chosen[ratios.argmax()]
     return chosen
 
 

@@ -103,9 +103,8 @@ def methods_paragraph(result: Result) -> tuple[str, list[str]]:
 
 def _method(name: str) -> str:
     steps = [KERNELS[step] for step in reversed(name.split("|"))]
-    return " and then ".join(steps) + ", applied iteratively (Shaker and Prendergast 2011)" * (
-        len(steps) > 1
-    )
+    manner = ", applied iteratively (Shaker and Prendergast 2011)" if len(steps) > 1 else ""
+    return " and then ".join(steps) + manner
 
 
 def _screening(result: Decision | Diagnosis | Refinement) -> str:
@@ -137,7 +136,7 @@ def _procedure(result: Result) -> str:
                 if result.k
                 else ""
             )
-            bound = "at least " * (result.at_least and result.k < result.fitted.p)
+            bound = "at least " if result.at_least and result.k < result.fitted.p else ""
             return (
                 f"{_screening(result)} We tested k = 0, 1, ... in turn by {CONFIRMING}. "
                 f"The structural dimension was {bound}{result.k}.{basis} {BESIDE}"

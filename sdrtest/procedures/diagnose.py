@@ -155,7 +155,7 @@ def _advice(missing: terms.MissingTerms, one_index: bool, unexplained: list[str]
                 "quadratic has."
             )
         curved = r2["curved_index"] > r2["linear"] + 0.05
-        return advice + " A curved single index does fit better." * curved
+        return f"{advice} A curved single index does fit better." if curved else advice
     full = f"; {r2['quadratic']:.1%} with the full quadratic" if "quadratic" in r2 else ""
     advice = (
         f"A linear model misses {listing(names, terms.MOST_TERMS)} "

@@ -103,7 +103,9 @@ def _read_workbook(data: bytes, sheet: str | None, options: Options) -> Table:
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
             if sheet in (None, name)
         }

@@ -44,7 +44,7 @@ def literal(text: object) -> str:
 def shown_rows(sample: Sample) -> tuple[Array, str]:
     """The rows to draw, and a title that says so if they are not all."""
     rows = sample.canonical_order[evenly(sample.n, MOST_POINTS)]
-    return rows, f"{len(rows):,} of {sample.n:,} rows" * (len(rows) < sample.n)
+    return rows, f"{len(rows):,} of {sample.n:,} rows" if len(rows) < sample.n else ""
 
 
 def dots(count: int) -> dict[str, float]:
