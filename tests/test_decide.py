@@ -49,6 +49,12 @@ def test_four_directions_and_the_end_of_the_search(rng):
     assert sdrtest.canonical_correlations(sdrtest.decide(x, y), np.eye(6)[:, :4]).min() > 0.99
 
 
+def test_rare_dummies_do_not_trap_the_fit():
+    links, table = {"product": suite.LINKS["product"]}, {"randhie": wider_suite.health_insurance()}
+    found = [sdrtest.decide(c.x, c.y).k for c in suite.cases(8, 3, links, table, [(2000, 9)])]
+    assert found == [2] * 8
+
+
 def test_no_dependence(rng):
     x = rng.standard_normal((200, 4))
     result = sdrtest.decide(x, rng.standard_normal(200))

@@ -170,4 +170,5 @@ def require_rows(n: int, p: int, needed: int, origin: Origin) -> None:
             f"Too few rows: {p} predictor{'s need' if p > 1 else ' needs'} at least {needed} rows, "
             f"and there are {n}{f' ({lost} more have missing values)' if lost else ''}. "
             "Add rows or use fewer predictors."
+            + (" The classical tests can run on these rows." if n >= p + SPARE_ROWS else "")
         )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import suite
 from scipy import stats
+from statsmodels.datasets import randhie
 
 ATHLETES = Path(__file__).parents[2] / "sdrtest" / "datasets" / "athletes.csv"
 
@@ -107,12 +108,18 @@ def rows_of(table):
     return lambda rng, n, p: x[rng.choice(len(x), n, replace=False)], None
 
 
+def health_insurance():
+    """The RAND experiment's predictors, as statsmodels ships them: clumps and rare dummies."""
+    return rows_of(randhie.load_pandas().exog)
+
+
 def real_tables(pen_digits=None):
     """Each real predictor table as (families, sizes)."""
     athletes = pd.read_csv(ATHLETES)
     blood_and_body = athletes[["rcc", "wcc", "hc", "hg", "ferr", "ssf", "ht", "wt"]]
     yield {"athletes-8": rows_of(blood_and_body)}, [(202, 8)]
     yield {"athletes-11": rows_of(athletes.select_dtypes("number"))}, [(202, 11)]
+    yield {"health-insurance": health_insurance()}, [(2000, 9)]
     if pen_digits:
         yield {"pen-digits": rows_of(pd.read_csv(pen_digits).drop(columns="digit"))}, [(1499, 16)]
 

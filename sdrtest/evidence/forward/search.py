@@ -8,17 +8,16 @@ from sdrtest.arrays import Array
 from sdrtest.evidence.forward.indices import (
     IndexFit,
     best_start,
-    by_importance,
     explained,
     settle,
     targets_after,
 )
 from sdrtest.evidence.forward.problem import Problem
+from sdrtest.evidence.forward.rivals import better_fit
 from sdrtest.evidence.forward.score_test import ScoreTest
 from sdrtest.evidence.forward.smoother import centre_count
-from sdrtest.evidence.forward.starts import KernelPair
+from sdrtest.evidence.forward.starts import KernelPair, quadratic_directions
 from sdrtest.evidence.montecarlo import Maximum
-from sdrtest.moments.subspaces import complement
 
 SUSPECTS = 200
 
@@ -70,7 +69,7 @@ def search(
     suspects: int = SUSPECTS,
 ) -> Search:
     p, n = problem.z.shape
-    waves = problem.waves()
+    waves, quadratic = problem.waves(), quadratic_directions(problem)
 
     def test(fit: IndexFit | None, k: int) -> Step:
         score_test = ScoreTest(problem, fit, waves)
@@ -95,16 +94,17 @@ def search(
     while (k := len(steps)) < max_k and testable(n, p, k):
         step = test(fit, k)
         if not ends_search(step):
-            candidates = [np.column_stack([found[k], lead]) for lead in step.leads] + pair.starts(
-                found[k]
-            )
-            larger = settle(problem, best_start(problem, candidates, targets_after(problem, fit)))
-            # The larger fit may show that the rejected one sat in a local optimum.
-            if fit and (better := _better_within(problem, larger, fit)):
+            starts = [np.column_stack([found[k], lead]) for lead in step.leads]
+            starts += pair.starts(found[k]) + ([quadratic[:, : k + 1]] if quadratic.size else [])
+            larger = settle(problem, best_start(problem, starts, targets_after(problem, fit)))
+            share = explained(problem, larger, fit)
+            added = 1 - shares[k] / max(share, 1e-12)
+            if fit and (better := better_fit(problem, fit, larger, added, quadratic)):
                 fit, step, found[k] = better, test(better, k), better.directions
                 shares[k] = max(shares[k], explained(problem, better, None))
+                share = explained(problem, larger, fit)
             found.append(larger.directions)
-            shares.append(explained(problem, larger, fit))
+            shares.append(share)
             fit = larger
         done = ends_search(step)
         steps.append(step)
@@ -117,14 +117,6 @@ def search(
 def testable(n: int, p: int, k: int) -> bool:
     """The fit must leave a good part of the rows' freedom to the test."""
     return k <= 1 or k * (p - k) + centre_count(n, k) <= 0.7 * n
-
-
-def _better_within(problem: Problem, larger: IndexFit, fit: IndexFit) -> IndexFit | None:
-    directions = by_importance(larger)[:, :-1]
-    if np.linalg.norm(complement(fit.directions).T @ directions, 2) < 0.2:
-        return None
-    rival = IndexFit.at(problem.z, fit.smooth.targets, directions)
-    return settle(problem, rival) if rival.loss < fit.loss else None
 
 
 def single_index(problem: Problem) -> IndexFit:

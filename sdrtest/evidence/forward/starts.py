@@ -1,15 +1,19 @@
-"""Iterative fits of a first- and a second-moment kernel, from which the forward fit sets out."""
+"""Where the forward fit sets out from: iterative fits of two kernels, and a full quadratic."""
 
 import numpy as np
 
-from sdrtest.arrays import Array
+from sdrtest.arrays import Array, evenly
 from sdrtest.errors import InputError
+from sdrtest.evidence.forward.problem import Problem
 from sdrtest.inputs.sample import Sample
 from sdrtest.moments.kernels import kernel_matrix
 from sdrtest.moments.methods import Method, parse_method
 from sdrtest.moments.moments import Moments, SampleMoments
 from sdrtest.moments.slicing import Slicing
 from sdrtest.moments.subspaces import complement, deflated, eigen
+
+START_ROWS = 5000
+MOST_QUADRATIC_TERMS = 1000
 
 
 class KernelPair:
@@ -54,3 +58,23 @@ class KernelPair:
     def starts(self, found: Array) -> list[Array]:
         """Candidates with one more direction than those found."""
         return [*self.splits(found.shape[1] + 1), self.extended(found, self.second, 1)]
+
+
+def quadratic_directions(problem: Problem) -> Array:
+    """The directions along which a full quadratic varies, if the rows can afford one.
+
+    Unlike a kernel's, they need no condition on X, so rare dummy variables do not bend them.
+    """
+    p, n = problem.z.shape
+    first, second = np.triu_indices(p)
+    if p + len(first) > min(n / 2, MOST_QUADRATIC_TERMS):
+        return np.zeros((p, 0))
+    rows = evenly(n, START_ROWS)
+    z = problem.z[:, rows]
+    terms = np.vstack([z, z[first] * z[second]])
+    terms -= terms.mean(axis=1, keepdims=True)
+    fit = np.linalg.solve(terms @ terms.T + np.eye(len(terms)), terms @ problem.scores[0, rows])
+    hessian = np.zeros((p, p))
+    hessian[first, second] = fit[p:]
+    hessian += hessian.T
+    return eigen(np.outer(fit[:p], fit[:p]) + hessian @ hessian)[1]
