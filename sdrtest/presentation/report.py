@@ -17,14 +17,13 @@ from sdrtest.presentation.html import body, tag
 from sdrtest.presentation.plots import panels
 from sdrtest.presentation.plots.style import PANEL_SIZE
 from sdrtest.procedures.audit.audit import Audit, audit
+from sdrtest.procedures.audit.subject import LARGE
 from sdrtest.procedures.decide import DecideOptions, Decision, decide
 from sdrtest.procedures.diagnose import Diagnosis
 from sdrtest.procedures.grouped import Grouped
 from sdrtest.results import Result
 
 MOST_PANELS = 12
-# Every refit of a larger sample takes a second or so, and the report's audit makes few of them.
-LARGE = 5000
 
 
 def write_report(result: Result, path: str | Path | None) -> str:

@@ -8,7 +8,7 @@ from sdrtest.arrays import Array
 from sdrtest.errors import InputError
 from sdrtest.inputs.sample import Sample
 from sdrtest.procedures.audit.outliers import Outliers
-from sdrtest.procedures.audit.subject import UNTESTABLE, Effects, Outcome, Subject
+from sdrtest.procedures.audit.subject import LARGE, UNTESTABLE, Effects, Outcome, Subject
 
 SEEDS = 3
 SINGLES = 3
@@ -42,7 +42,7 @@ class FlipSearch:
                 return [row]
         # Rows that mask each other have no effect singly, but lie together in outlyingness.
         best = self._shortest_prefix(outliers.order[:most].tolist(), len(outliers.reasons))
-        for rows in self._greedy(by_pull, len(best) - 1 if best else most):
+        for rows in self._greedy(by_pull, outliers, len(best) - 1 if best else most):
             if self.flips(rows):
                 return self._pruned(rows)
         return best
@@ -58,11 +58,12 @@ class FlipSearch:
             low = high
         return []
 
-    def _greedy(self, by_pull: Array, most: int) -> Iterator[list[int]]:
+    def _greedy(self, by_pull: Array, outliers: Outliers, most: int) -> Iterator[list[int]]:
         """Remove the rows that pull hardest, and rank the rest afresh after each round."""
         removed: list[int] = []
         for size in _growing(most):
-            if removed:
+            # A few ordinary rows of a large sample hide no others, so the ranking stands.
+            if removed and (self.sample.n <= LARGE or outliers.reasons.keys() & removed):
                 try:
                     part = self.sample.without(removed)
                     now = self.subject.run(part, self.subject.seed)

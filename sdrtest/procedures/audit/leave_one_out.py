@@ -6,17 +6,15 @@ import numpy as np
 
 from sdrtest.evidence.batches import run_all
 from sdrtest.inputs.sample import Sample
-from sdrtest.procedures.audit.subject import Effects, Outcome, Subject, influence_between
-
-LEADING_PULLS = 8
-LEADING_INFLUENCES = 3
+from sdrtest.procedures.audit.subject import LARGE, Effects, Outcome, Subject, influence_between
 
 
 def leave_one_out(subject: Subject, sample: Sample, outcome: Outcome, n_jobs: int) -> Effects:
     effects = subject.effects(sample, outcome)
+    pulls, influences = (8, 3) if sample.n <= LARGE else (3, 1)
     leading = {
-        *sample.ranking(effects.pull)[:LEADING_PULLS].tolist(),
-        *sample.ranking(np.nan_to_num(effects.influence))[:LEADING_INFLUENCES].tolist(),
+        *sample.ranking(effects.pull)[:pulls].tolist(),
+        *sample.ranking(np.nan_to_num(effects.influence))[:influences].tolist(),
         *np.flatnonzero(effects.pull == np.inf).tolist(),
     }
     rows = [row for row in sorted(leading) if not effects.exact[row]]

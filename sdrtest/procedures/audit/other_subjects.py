@@ -8,6 +8,7 @@ import numpy as np
 from sdrtest.arrays import blocks
 from sdrtest.errors import InputError
 from sdrtest.evidence.logratio_tests import Calibration, obstacle, quadrant_test, tail_share
+from sdrtest.evidence.screen import screen
 from sdrtest.evidence.selection import first_accepted
 from sdrtest.inputs.sample import Sample
 from sdrtest.procedures.audit.deletions import Deletions
@@ -112,7 +113,7 @@ class DecideSubject(Subject):
         return effects._replace(conclusion=chosen, pvalue=followed, k=chosen.astype(float))
 
     def caveats(self, sample: Sample, outcome: Outcome) -> list[str]:
-        if not self.rule(sample, self.seed).screen:
+        if not self.rule(sample, self.seed).screen or not len(screen(sample).rows):
             return []
         with_all = (
             replace(self, options=self.options | {"screen": False})

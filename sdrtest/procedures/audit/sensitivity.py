@@ -45,9 +45,9 @@ def removal_path(
     removed = [rows[:count] for count in range(len(rows) + 1)]
 
     def along(audited: Subject) -> list[Outcome]:
-        return run_all(
-            [partial(audited.without, sample, gone) for gone in removed], n_jobs, "Removal path"
-        )
+        known = [outcome] if audited is subject else []
+        refits = [partial(audited.without, sample, gone) for gone in removed[len(known) :]]
+        return known + run_all(refits, n_jobs, "Removal path")
 
     columns = {"row": np.array([None, *sample.labels(np.array(rows, int))], object)} | _columns(
         along(subject), outcome

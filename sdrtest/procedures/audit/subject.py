@@ -15,6 +15,8 @@ from sdrtest.moments.methods import Method, MethodOptions
 from sdrtest.moments.subspaces import distance
 
 UNTESTABLE = -1
+# Past this many rows a refit is slow, and one ordinary row changes little.
+LARGE = 2000
 
 
 class Outcome(NamedTuple):
