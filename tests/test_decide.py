@@ -117,6 +117,34 @@ def test_gross_rows_are_set_aside_by_label(rng):
     assert f"K is 1 without them and {everything.k} with them" in result.summary()
 
 
+def test_the_verdict_says_when_the_outliers_change_k(rng):
+    x = rng.standard_normal((300, 4))
+    y = rng.standard_normal(300)
+    x[:15, 1] += 40
+    y[:15] += 9
+    result = sdrtest.decide(x, y)
+    assert result.k == 0
+    assert result.verdict.endswith("With the 15 outlying rows put back, K = 1.")
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_copies_of_rows_add_no_direction(rng, cut):
+    x = rng.standard_normal((200, 5))
+    y = x[:, 0] + 0.5 * rng.standard_normal(200)
+    y = y > 0 if cut else y
+    rows = np.r_[:200, :200, :60]
+    result = sdrtest.decide(x[rows], y[rows])
+    assert result.k == 1
+    assert "260 duplicate rows" in result.notes[0]
+    assert sdrtest.canonical_correlations(result, sdrtest.decide(x, y)).min() > 0.999
+
+
+def test_rows_that_agree_by_chance_are_no_copies(rng):
+    x = rng.integers(4, size=(400, 3))
+    result = sdrtest.decide(x, x[:, 0] + rng.standard_normal(400) > 1.5)
+    assert result.fitted.n == 400
+
+
 def test_screening_spares_levels_skewness_and_zeros(rng):
     n = 600
     rare = rng.random(n) < 0.03

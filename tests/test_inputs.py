@@ -53,6 +53,11 @@ def test_formula_terms_and_new_rows(frame):
             fitted.transform(new.assign(g="z"))
 
 
+def test_the_response_is_refused_as_a_predictor(frame):
+    with pytest.raises(InputError, match="'y' is also a column of X"):
+        sdrtest.decide(frame, frame.y)
+
+
 def test_kinds_of_response(frame):
     x, high = frame[list("abc")], frame.y > 1
     expected = sdrtest.sir_test(x, high.astype(int)).table

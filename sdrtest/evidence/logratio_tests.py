@@ -9,7 +9,8 @@ from scipy.special import chdtrc
 
 from sdrtest.arrays import Array, Seed, blocks
 from sdrtest.evidence.forward.neighbours import Cells
-from sdrtest.evidence.forward.problem import Problem, rows_needed, screened
+from sdrtest.evidence.forward.problem import Problem
+from sdrtest.evidence.forward.rows import rows_needed, screened
 from sdrtest.evidence.forward.search import single_index
 from sdrtest.evidence.logratios import SortedResponse, log_distances, pair_signs
 from sdrtest.evidence.screen import screen

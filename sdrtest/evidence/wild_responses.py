@@ -3,7 +3,8 @@
 import numpy as np
 
 from sdrtest.arrays import Array, unit_ranks
-from sdrtest.evidence.forward.problem import MAX_ROWS, Problem, rows_needed, thinned
+from sdrtest.evidence.forward.problem import Problem
+from sdrtest.evidence.forward.rows import MAX_ROWS, rows_needed, thinned
 from sdrtest.evidence.forward.search import rough_indices
 from sdrtest.evidence.forward.smoother import Grid, Smooth
 from sdrtest.evidence.screen import Scaling, cutoff_for

@@ -33,8 +33,19 @@ def prepare(X: Any, y: Any, *, groups: Any = None, cutter: Cutter | None = None)
     else:
         columns, encoder = encode_table(X.drop(columns=group_name) if group_name else X)
     response = read_response(y)
+    if (
+        isinstance(X, pd.DataFrame)
+        and isinstance(y, pd.Series)
+        and y.name in X
+        and y.equals(X[y.name])
+    ):
+        raise InputError(
+            f"The response {y.name!r} is also a column of X. Pass X.drop(columns={y.name!r})."
+        )
     if groups is not None:
-        labels = pd.Series(as_column(groups, "groups"), name=group_name or "groups")
+        # As a series, whole numbers and booleans keep their spelling.
+        given = pd.Series(groups) if isinstance(groups, np.ndarray) and groups.ndim == 1 else groups
+        labels = pd.Series(as_column(given, "groups"), name=group_name or "groups")
         grouping = read_response(labels.astype("category"))
     else:
         grouping = None

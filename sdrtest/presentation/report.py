@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from sdrtest.errors import InputError
-from sdrtest.evidence.forward.problem import rows_needed
+from sdrtest.evidence.forward.rows import rows_needed
 from sdrtest.presentation.citations import methods_paragraph
 from sdrtest.presentation.html import body, tag
 from sdrtest.presentation.plots import panels

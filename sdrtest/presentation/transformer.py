@@ -17,7 +17,7 @@ except ImportError as error:
 
 from sdrtest.arrays import Array
 from sdrtest.evidence.fit import Reduction, fit
-from sdrtest.evidence.forward.problem import rows_needed
+from sdrtest.evidence.forward.rows import rows_needed
 from sdrtest.evidence.selection import MAX_K
 from sdrtest.inputs import options as check
 from sdrtest.inputs.prepare import prepare

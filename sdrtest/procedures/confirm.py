@@ -7,11 +7,13 @@ import numpy as np
 
 from sdrtest.arrays import Array
 from sdrtest.errors import InputError
-from sdrtest.evidence.forward.problem import Problem, removable, rows_needed, thinned
+from sdrtest.evidence.forward.problem import Problem
+from sdrtest.evidence.forward.rows import originals, removable, rows_needed, thinned
 from sdrtest.evidence.forward.search import SUSPECTS, Search, search
 from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.screen import Screen, screen
 from sdrtest.inputs.sample import Sample, require_rows
+from sdrtest.results import counted
 
 ALPHA = 0.01
 LEAST_ALPHA = 1e-4
@@ -56,7 +58,13 @@ class Confirmation:
                 f"In the rows used, {name} is {self.used.origin.dropped[name]}, so it is left out."
                 for name in lost
             ]
-        if self.n_thinned < self.sample.n:
+        distinct = len(originals(self.sample))
+        if copies := self.sample.n - distinct:
+            notes.append(
+                f"K, the basis and the evidence leave out {counted(copies, 'duplicate row')}. "
+                "Exact copies would pass for a further direction."
+            )
+        if self.n_thinned < distinct:
             notes.append(
                 f"K, the basis and the evidence come from {self.used.n:,} of the "
                 f"{self.sample.n:,} rows, "

@@ -9,7 +9,7 @@ import pandas as pd
 from sdrtest.arrays import Seed
 from sdrtest.errors import listing
 from sdrtest.evidence.fit import Reduction, basis_frame
-from sdrtest.evidence.forward.problem import rows_needed
+from sdrtest.evidence.forward.rows import rows_needed
 from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.screen import screen as find_outliers
 from sdrtest.evidence.selection import MAX_K, by_k
@@ -20,7 +20,7 @@ from sdrtest.procedures import confirm as confirming
 from sdrtest.procedures import gather, route
 from sdrtest.procedures.confirm import Confirmation
 from sdrtest.procedures.grouped import Grouped, within_groups
-from sdrtest.results import k_in_words
+from sdrtest.results import counted, k_in_words
 
 TRIVIAL_SHARE = 0.02
 # The sample is called small if another direction would need this share of what is unexplained.
@@ -120,7 +120,11 @@ class Decision(Reduction):
     @property
     def verdict(self) -> str:
         words = k_in_words(self.k, self.at_least, self.fitted.p)
-        return f"{words}{' (borderline)' * self.borderline}."
+        verdict = f"{words}{' (borderline)' * self.borderline}."
+        if self.k_all_rows == self.k:
+            return verdict
+        rows = counted(len(self.excluded), "outlying row")
+        return f"{verdict} With the {rows} put back, K = {self.k_all_rows}."
 
     def headline(self) -> dict[str, Any]:
         names = ("k", "at_least", "route", "borderline", "k_all_rows")

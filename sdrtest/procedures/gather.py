@@ -8,7 +8,7 @@ import pandas as pd
 from sdrtest.arrays import Array, blocks
 from sdrtest.evidence.conditions import ALPHA as CONDITION_ALPHA
 from sdrtest.evidence.conditions import condition_pvalues
-from sdrtest.evidence.forward.problem import thinned
+from sdrtest.evidence.forward.rows import thinned
 from sdrtest.evidence.forward.starts import KernelPair
 from sdrtest.evidence.logratio_tests import (
     READINGS,

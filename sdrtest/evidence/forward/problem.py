@@ -1,14 +1,14 @@
-"""The rows, response scores and per-predictor curves on which the forward fit works."""
+"""The response scores and per-predictor curves on which the forward fit works."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sdrtest.arrays import Array, evenly, tie_edges, unit_ranks
+from sdrtest.arrays import Array, unit_ranks
+from sdrtest.evidence.forward.rows import rows_needed
 from sdrtest.inputs.response import Response
 from sdrtest.inputs.sample import Sample, require_rows
 
-MAX_ROWS = 20_000
 POLYNOMIALS = 4
 WAVES = np.arange(2, 8)
 
@@ -47,10 +47,6 @@ class Problem:
         return whitened
 
 
-def rows_needed(p: int) -> int:
-    return 2 * p + 16
-
-
 def rank_scores(response: Response) -> Array:
     """Orthonormal polynomials of the ranks: location, spread, skewness and modes."""
     degree = min(POLYNOMIALS, response.n_distinct - 1)
@@ -68,44 +64,3 @@ def class_scores(response: Response) -> Array:
         np.maximum(shares, 0.5 / len(shares)) * (1 - shares)
     )
     return scores
-
-
-def thinned(sample: Sample, most: int | None = None) -> Array:
-    """The positions of up to `most` rows, spread evenly over leverage. Rare classes stay whole.
-
-    Choosing rows by X alone, or by y alone, leaves the central subspace as it is.
-    """
-    response = sample.response
-    if most is None:
-        width = 5 if response.has_order else response.n_distinct
-        most = min(MAX_ROWS, 15_000_000 // (width * sample.p), 400_000_000 // sample.p**2)
-        most = max(most, 4 * rows_needed(sample.p))
-    if sample.n <= most:
-        return np.arange(sample.n)
-    order = sample.canonical_order
-    values = response.values[order]
-    if not response.is_classes:
-        # A response that is mostly one value has two classes: that value and the rest.
-        values = values == response.sorted[sample.n // 2]
-        if values.mean() < 0.5:
-            return order[evenly(sample.n, most)]
-    by_class = np.argsort(values, kind="stable")
-    classes = sorted(np.split(order[by_class], tie_edges(values[by_class])[1:-1]), key=len)
-    chosen = []
-    for left, rows in zip(range(len(classes), 0, -1), classes, strict=True):
-        chosen.append(rows[evenly(len(rows), most // left)])
-        most -= len(chosen[-1])
-    return np.concatenate(chosen)
-
-
-def removable(sample: Sample, rows: Array, outliers: Array) -> Array:
-    """The outliers, farthest first, that these rows can spare and still support a forward fit."""
-    spared = outliers[np.cumsum(np.isin(outliers, rows)) <= len(rows) - rows_needed(sample.p)]
-    left = sample.response.values[rows[~np.isin(rows, spared)]]
-    # If the response is constant without them, the far rows are all that there is to explain.
-    return spared if np.ptp(left) else spared[:0]
-
-
-def screened(sample: Sample, outliers: Array, most: int | None = None) -> Sample:
-    rows = thinned(sample, most)
-    return sample.take(rows[~np.isin(rows, removable(sample, rows, outliers))])

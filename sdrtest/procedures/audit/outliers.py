@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdrtest.arrays import Array
-from sdrtest.evidence.forward.problem import removable
+from sdrtest.evidence.forward.rows import removable
 from sdrtest.evidence.screen import screen
 from sdrtest.evidence.wild_responses import response_outlyingness
 from sdrtest.inputs.sample import Sample
