@@ -86,6 +86,18 @@ def test_resampling_tests_hold_their_level_and_find_the_index(rng, test, method)
     assert 0.4 < pvalues[:, 1].mean() < 0.62
 
 
+def test_a_chain_takes_nothing_from_an_idle_step(rng):
+    x = rng.standard_normal((300, 5))
+    y = x[:, 0] * x[:, 1] + 0.3 * rng.standard_normal(300)
+    options = {"method": "save|sir", "n_resamples": 199}
+    result = sdrtest.permutation_test(x, y, **options)
+    assert result.k == 2
+    assert result.notes == ("SIR finds no direction here, so the chain takes none from it.",)
+    assert sdrtest.permutation_test(x, y, directions={"sir": 1}, **options).k == 3
+    audit = sdrtest.audit(x, y, test="permutation", k=2, n_bootstrap=0, slice_counts=[], **options)
+    assert audit.pvalue == result.table.pvalue[2]
+
+
 def test_a_chain_can_find_nothing(rng):
     noise = draws(rng, 40, lambda x, e: e)
     assert (

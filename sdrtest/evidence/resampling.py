@@ -1,6 +1,7 @@
 """Permutation and bootstrap tests of dimension, for any kernel or chain."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -13,6 +14,7 @@ from sdrtest.evidence.fit import method_settings
 from sdrtest.evidence.montecarlo import Maximum
 from sdrtest.evidence.selection import MAX_K, Selection, by_k, first_accepted
 from sdrtest.inputs import options as check
+from sdrtest.inputs.sample import Sample
 from sdrtest.moments.kernels import KERNELS, kernel_matrix
 from sdrtest.moments.methods import Method, MethodOptions, Spectrum, parse_method
 from sdrtest.moments.moments import Moments
@@ -23,6 +25,7 @@ from sdrtest.results import INTERNAL
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ResamplingTest(Selection):
     nulls: list[Maximum] = field(metadata=INTERNAL)
+    spec: Method = field(metadata=INTERNAL)
 
 
 def permutation_test(
@@ -41,8 +44,7 @@ def permutation_test(
 
     It assumes that the rest is independent of those directions, as it is for normal predictors.
     """
-    spec = parse_method(method, **options)
-    return _test("Permutation", X, y, spec, max_k, n_resamples, alpha, rng, n_jobs)
+    return _test("Permutation", X, y, method, options, max_k, n_resamples, alpha, rng, n_jobs)
 
 
 def bootstrap_test(
@@ -58,8 +60,7 @@ def bootstrap_test(
     **options: Unpack[MethodOptions],
 ) -> ResamplingTest:
     """Resample (y, first k directions) by rows, and the rest by rows drawn independently."""
-    spec = parse_method(method, **options)
-    return _test("Bootstrap", X, y, spec, max_k, n_resamples, alpha, rng, n_jobs)
+    return _test("Bootstrap", X, y, method, options, max_k, n_resamples, alpha, rng, n_jobs)
 
 
 def leftover(spec: Method, m: Moments, k: int, spectrum: Spectrum | None = None) -> Array:
@@ -81,13 +82,18 @@ def leftover(spec: Method, m: Moments, k: int, spectrum: Spectrum | None = None)
 
 
 def _draw(
-    source: Resampler, spec: Method, ks: range, replace: bool, rng: np.random.Generator, count: int
+    source: Resampler,
+    spec: Method,
+    ks: range,
+    bootstrap: bool,
+    rng: np.random.Generator,
+    count: int,
 ) -> Array:
     """`source.z` holds the rows in the basis of the sample's eigenvectors."""
-    rows = source.bootstrap_rows(rng, count) if replace else None
+    rows = source.bootstrap_rows(rng, count) if bootstrap else None
     others = (
         rng.integers(source.n, size=(count, source.n))
-        if replace
+        if bootstrap
         else source.permuted_rows(rng, count)
     )
     x = source.z.take(others, axis=0)
@@ -100,11 +106,35 @@ def _draw(
     return draws
 
 
+def _nulls(
+    name: str, sample: Sample, count: int, seed: int, n_jobs: int, spec: Method, ks: range
+) -> list[Maximum]:
+    moments, source = spec.moments(sample), Resampler(sample, spec.slicing)
+    spectrum = spec.spectrum(moments)
+    source.z = source.z @ spectrum.vectors
+    work = partial(_draw, source, spec, ks, name == "Bootstrap")
+    draws = resample(work, count, source.width(), seed, n_jobs, f"{name} test")
+    observed = [leftover(spec, moments, k, spectrum) for k in ks]
+    return [Maximum(found, draws[:, k, : len(found)]) for k, found in enumerate(observed)]
+
+
+def _without_idle_steps(
+    spec: Method, run: Callable[[Method, range], list[Maximum]], level: float
+) -> Method:
+    """A step that sees nothing would spend a direction on noise, and make K one too high."""
+    counts: tuple[int, ...] = ()
+    for position, wanted in enumerate(spec.counts):
+        so_far = replace(spec, steps=spec.steps[: position + 1], counts=counts)
+        counts += (wanted if run(so_far, range(so_far.fixed + 1))[-1].pvalue <= level else 0,)
+    return replace(spec, counts=counts)
+
+
 def _test(
     name: str,
     X: Any,
     y: Any,
-    spec: Method,
+    method: str,
+    options: MethodOptions,
     max_k: int,
     count: int,
     alpha: float,
@@ -121,25 +151,27 @@ def _test(
             f"With {count} resamples no p-value can be as small as alpha = {alpha:g}. "
             f"Use n_resamples={int(np.ceil(1 / alpha)) - 1} or more."
         )
+    asked = spec = parse_method(method, **options)
     sample = spec.prepare(X, y)
+    run = partial(_nulls, name, sample, count, seed, n_jobs)
+    if options.get("directions") is None:
+        spec = _without_idle_steps(spec, run, max(alpha / 5, 1 / (count + 1)))
     max_k = min(check.whole("max_k", max_k, 1), sample.p)
     moments = spec.moments(sample)
     spectrum = spec.spectrum(moments)
     rank = max(spec.rank(spectrum), 1)
     ks = range(min(max_k + 1, rank))
-    source = Resampler(sample, spec.slicing)
-    source.z = source.z @ spectrum.vectors
-    work = partial(_draw, source, spec, ks, name == "Bootstrap")
-    draws = resample(work, count, source.width(), seed, n_jobs, f"{name} test")
-    observed = [leftover(spec, moments, k, spectrum) for k in ks]
-    nulls = [Maximum(found, draws[:, k, : len(found)]) for k, found in enumerate(observed)]
+    nulls = run(spec, ks)
     pvalues = np.array([null.pvalue for null in nulls])
     k = int(first_accepted(pvalues, alpha, max_k))
     notes = []
     if rank <= max_k and rank < sample.p:
         notes.append(f"K = {rank} and above are not testable: the kernel has rank {rank} at most.")
-    if spec.fixed and k > spec.fixed:
-        notes.append(f"K counts the {spec.fixed} taken by the chain's earlier steps, sound or not.")
+    notes += [
+        f"{step.upper()} finds no direction here, so the chain takes none from it."
+        for step, taken, wanted in zip(spec.steps, spec.counts, asked.counts, strict=False)
+        if taken < wanted
+    ]
     return ResamplingTest(
         sample=sample,
         settings=method_settings(spec, moments)
@@ -148,7 +180,10 @@ def _test(
         name=f"{name} test on {spec.name.upper()}",
         k=k,
         at_least=k in (max_k, rank),
-        table=by_k({"statistic": np.array([found[-1] for found in observed]), "pvalue": pvalues}),
+        table=by_k(
+            {"statistic": np.array([null.observed[-1] for null in nulls]), "pvalue": pvalues}
+        ),
         eigenvalues=spectrum.values,
         nulls=nulls,
+        spec=spec,
     )

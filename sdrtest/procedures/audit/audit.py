@@ -182,10 +182,7 @@ def audit(
 def _subject(test: str, sample: Sample, k: int, options: dict[str, Any], seed: int) -> Subject:
     kind, function, label = SUBJECTS[test]
     subject = kind.of(function, label, check.whole("k", k, 0), options, seed)
-    if isinstance(subject, DecideSubject):
-        return subject.following(sample)
-    function(sample, **options)  # the test itself is the one judge of its options
-    return subject
+    return subject.following(sample)
 
 
 def _path_rows(

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -173,6 +174,13 @@ class Resampled(KernelSubject):
 
 
 class ResamplingSubject(Resampled):
+    def following(self, sample: Sample) -> Subject:
+        found = self.function(sample, **self.options, rng=self.seed).spec
+        if not found.counts:
+            return self
+        taken = [None, *reversed(found.counts)]
+        return replace(self, options=self.options | {"directions": taken})
+
     def judge(self, sample: Sample, exact: bool) -> Judge:
         nulls, spec = self.select(sample, self.seed).nulls, self.spec
 

@@ -81,6 +81,11 @@ class Subject(ABC):
     def alpha(self) -> float:
         return float(self.options["alpha"])
 
+    def following(self, sample: Sample) -> "Subject":
+        """With what the whole sample settles held fixed. The test itself judges the options."""
+        self.function(sample, **self.options)
+        return self
+
     @abstractmethod
     def run(self, sample: Sample, seed: int) -> Outcome: ...
 
