@@ -26,7 +26,9 @@ X, y = data.drop(columns="digit"), data["digit"]
 METHODS = ("sir", "save", "save|sir", "sir+save")
 
 print("Paper: one direction cannot separate the two digits.")
-print("Ours: ", sdrtest.decide(X, y).verdict)
+# The paper keeps every row, so that is the run to compare with.
+print("Ours: ", sdrtest.decide(X, y, screen=False).verdict)
+print("With the default screen:", sdrtest.decide(X, y).verdict)
 if args.figure:
     figure = Figure((9, 7), layout="constrained")
     for method, ax in zip(METHODS, figure.subplots(2, 2).flat, strict=True):
