@@ -18,8 +18,8 @@ def better_fit(
     """Another k-index fit with a lower loss, sought within the larger fit and, if suspect, afar."""
     k, targets = fit.directions.shape[1], fit.smooth.targets
     within = by_importance(larger)
-    rival = within[:, :k]
-    if added_share < SUSPECT_SHARE:
+    rival, suspect = within[:, :k], added_share < SUSPECT_SHARE
+    if suspect:
         starts = [np.delete(within, j, axis=1) for j in range(k + 1)]
         starts += [quadratic[:, :k]] if quadratic.size else []
         starts += [_coarsely_descended(problem, start) for start in (fit.directions, *starts)]
@@ -27,12 +27,12 @@ def better_fit(
     if np.linalg.norm(complement(fit.directions).T @ rival, 2) < 0.1:
         return None
     found = IndexFit.at(problem.z, targets, rival)
-    if added_share < SUSPECT_SHARE or found.loss < fit.loss:
-        found = settle(problem, found)
-        old, new = (IndexFit.at(problem.z, targets, f.directions).loss for f in (fit, found))
-        if new < old:
-            return found
-    return None
+    if not suspect and found.loss >= fit.loss:
+        return None
+    found = settle(problem, found)
+    # Settling changes the targets and the grid, so the two are compared afresh on common ones.
+    old, new = (IndexFit.at(problem.z, targets, f.directions).loss for f in (fit, found))
+    return found if new < old else None
 
 
 def _coarsely_descended(problem: Problem, directions: Array) -> Array:
